@@ -22,6 +22,11 @@ func midnight(year int, month time.Month, day int, zone *time.Location) time.Tim
 	return t
 }
 
+// Day returns a calendar day in a zone, however long a change of clocks makes it.
+func Day(year int, month time.Month, day int, zone *time.Location) Period {
+	return Period{midnight(year, month, day, zone), midnight(year, month, day+1, zone)}
+}
+
 // days returns n whole days, starting offset days after t's.
 func days(t time.Time, offset, n int) Period {
 	y, m, d := t.Date()

@@ -3,6 +3,8 @@ package text
 import (
 	"strings"
 	"unicode/utf8"
+
+	"github.com/loci/loci/memory"
 )
 
 // Redacted stands where a credential was.
@@ -42,7 +44,6 @@ func Mask(s string) (masked string, count int) {
 func MaskValue(v any) (any, int) { return maskUnder(notSecret, v) }
 
 func maskUnder(key secrecy, v any) (any, int) {
-	count := 0
 	switch v := v.(type) {
 	case string:
 		masked, n := Mask(v)
@@ -52,6 +53,9 @@ func maskUnder(key secrecy, v any) (any, int) {
 		return masked, n
 	case map[string]any:
 		return maskMap(v)
+	case memory.Metadata:
+		masked, n := maskMap(v)
+		return memory.Metadata(masked), n
 	case map[string]string:
 		return maskMap(v)
 	case []any:
@@ -61,7 +65,7 @@ func maskUnder(key secrecy, v any) (any, int) {
 	case []map[string]any:
 		return maskSlice(key, v)
 	}
-	return v, count
+	return v, 0
 }
 
 func maskMap[V any](m map[string]V) (map[string]V, int) {
