@@ -67,6 +67,13 @@ func MetadataJSON(metadata memory.Metadata) (string, error) {
 	return string(bytes.TrimSpace(out.Bytes())), nil
 }
 
+// SameMetadata reports whether a and b would be stored alike.
+func SameMetadata(a, b memory.Metadata) bool {
+	first, errFirst := MetadataJSON(a)
+	second, errSecond := MetadataJSON(b)
+	return errFirst == nil && errSecond == nil && first == second
+}
+
 func flagFields(m *memory.Memory) [6]*bool {
 	return [...]*bool{&m.Pinned, &m.Immutable, &m.Inferred, &m.Captured, &m.Extracted, &m.Withheld}
 }

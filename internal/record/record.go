@@ -24,6 +24,21 @@ type Record struct {
 	Keys []byte
 }
 
+// Result reports what an add did with r, which is nil if it has been deleted.
+func (r *Record) Result(action memory.Action) memory.Result {
+	if r == nil {
+		return memory.Result{Action: action}
+	}
+	return memory.Result{ID: r.ID, Action: action, Text: r.Text, Type: r.Type}
+}
+
+// Current reports whether r is neither superseded nor expired at the given time.
+func (r *Record) Current(now time.Time) bool {
+	view := ViewAt(now)
+	view.LatestOnly = true
+	return view.Shows(&Head{EraseAt: Micros(r.EraseAt), ReplacedBy: r.ReplacedBy, ExpiresOn: r.ExpiresOn})
+}
+
 // Partition names the partition of an owner: the first that it has of user, app, agent and run.
 func Partition(o memory.Owner) string {
 	switch {
