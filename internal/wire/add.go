@@ -35,9 +35,9 @@ type AddRequest struct {
 	Type   memory.Type   `json:"memory_type,omitempty" jsonschema:"procedural_memory, with an agent_id, records an agent's run step by step."`
 	Prompt string        `json:"prompt,omitempty" jsonschema:"Replaces loci's own prompt for a procedure."`
 
-	Timestamp           Time            `json:"timestamp,omitempty" jsonschema:"When it was said; now if absent."`
-	ObservationDatetime Time            `json:"observation_datetime,omitempty" jsonschema:"Stands in for timestamp."`
-	ObservationDate     Time            `json:"observation_date,omitempty" jsonschema:"Stands in for timestamp."`
+	Timestamp           Time            `json:"timestamp,omitzero" jsonschema:"When it was said; now if absent."`
+	ObservationDatetime Time            `json:"observation_datetime,omitzero" jsonschema:"Stands in for timestamp."`
+	ObservationDate     Time            `json:"observation_date,omitzero" jsonschema:"Stands in for timestamp."`
 	Timezone            string          `json:"timezone,omitempty" jsonschema:"The IANA zone that decides which day 'yesterday' was."`
 	Metadata            memory.Metadata `json:"metadata,omitempty"`
 	Categories          Strings         `json:"categories,omitempty" jsonschema:"Labels for notes and turns."`

@@ -14,7 +14,7 @@ type Patch struct {
 	Text       *string         `json:"text,omitempty"`
 	Metadata   memory.Metadata `json:"metadata,omitzero" jsonschema:"Merged by top-level key."`
 	Categories *Strings        `json:"categories,omitempty"`
-	Timestamp  Time            `json:"timestamp,omitempty" jsonschema:"When it was said."`
+	Timestamp  Time            `json:"timestamp,omitzero" jsonschema:"When it was said."`
 	ExpiresOn  Clearable       `json:"expiration_date,omitzero" jsonschema:"YYYY-MM-DD; null clears it."`
 	Pinned     *bool           `json:"pinned,omitempty"`
 }
@@ -45,11 +45,13 @@ type DeleteAllRequest struct {
 	Selection
 	Everything bool `json:"everything,omitempty" jsonschema:"Takes all that the key can see, whichever users it holds."`
 	DryRun     bool `json:"dry_run,omitempty" jsonschema:"Counts what would go, and erases nothing."`
+	// Scope guards against a proxy that drops the header, and so would widen the delete.
+	Scope string `json:"scope,omitempty" jsonschema:"If given, the Loci-Scope header must have arrived with this value."`
 }
 
 // NewDeleteAllRequest returns r for sending.
 func NewDeleteAllRequest(r memory.DeleteAllRequest) DeleteAllRequest {
-	return DeleteAllRequest{Selection{Filter: r.Filter}, r.Everything, r.DryRun}
+	return DeleteAllRequest{Selection: Selection{Filter: r.Filter}, Everything: r.Everything, DryRun: r.DryRun}
 }
 
 // Request returns the delete. As in Mem0, four wildcards together mean everything.

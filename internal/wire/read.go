@@ -32,8 +32,8 @@ func clause(field, operator string, value any) memory.Filter {
 
 // Clock says when a question is asked, and of when.
 type Clock struct {
-	Now      Time   `json:"reference_date,omitempty" jsonschema:"The day that 'yesterday' in the query counts from; now if absent."`
-	AsOf     Time   `json:"as_of,omitempty" jsonschema:"Answers with what held then."`
+	Now      Time   `json:"reference_date,omitzero" jsonschema:"The day that 'yesterday' in the query counts from; now if absent."`
+	AsOf     Time   `json:"as_of,omitzero" jsonschema:"Answers with what held then."`
 	Timezone string `json:"timezone,omitempty" jsonschema:"An IANA zone."`
 }
 
@@ -44,7 +44,7 @@ func (c Clock) read(zone *time.Location) (now, asOf time.Time, err error) {
 	if now, err = c.Now.In("reference_date", zone); err != nil {
 		return now, asOf, err
 	}
-	asOf, err = c.AsOf.In("as_of", zone)
+	asOf, err = c.AsOf.Through("as_of", zone)
 	return now, asOf, err
 }
 
@@ -90,8 +90,8 @@ type ListRequest struct {
 	Selection
 	memory.Paging
 	Keywords    string  `json:"keywords,omitempty" jsonschema:"Keeps memories whose text holds this, in any case."`
-	StartDate   Time    `json:"start_date,omitempty" jsonschema:"Keeps what was said then or later."`
-	EndDate     Time    `json:"end_date,omitempty" jsonschema:"Keeps what was said then or earlier."`
+	StartDate   Time    `json:"start_date,omitzero" jsonschema:"Keeps what was said then or later."`
+	EndDate     Time    `json:"end_date,omitzero" jsonschema:"Keeps what was said then or earlier."`
 	LatestOnly  bool    `json:"latest_only,omitempty" jsonschema:"Hides what is superseded."`
 	ShowExpired bool    `json:"show_expired,omitempty"`
 	Fields      Strings `json:"fields,omitempty" jsonschema:"The keys to return, besides id."`
@@ -108,11 +108,11 @@ func (w ListRequest) Request() memory.ListRequest {
 	if w.Keywords != "" {
 		more = append(more, clause("keywords", "icontains", w.Keywords))
 	}
-	if w.StartDate != "" {
-		more = append(more, clause("created_at", "gte", string(w.StartDate)))
+	if !w.StartDate.IsZero() {
+		more = append(more, clause("created_at", "gte", w.StartDate.given()))
 	}
-	if w.EndDate != "" {
-		more = append(more, clause("created_at", "lte", string(w.EndDate)))
+	if !w.EndDate.IsZero() {
+		more = append(more, clause("created_at", "lte", w.EndDate.given()))
 	}
 	return memory.ListRequest{Filter: w.filter(more...), Paging: w.Paging, LatestOnly: w.LatestOnly, ShowExpired: w.ShowExpired}
 }
@@ -147,6 +147,9 @@ func (w ContextRequest) Request(zone *time.Location) (r memory.ContextRequest, e
 	r.Now, r.AsOf, err = w.read(zone)
 	return r, err
 }
+
+// Lines is the media type of exports and imports: one [memory.Portable] a line.
+const Lines = "application/x-ndjson"
 
 // ExportRequest selects the memories to export.
 type ExportRequest struct {

@@ -18,15 +18,21 @@ import (
 
 // Time is a time as the caller wrote it: Unix seconds, a date, or ISO 8601. It
 // is read late, because one with no offset depends on the request's zone.
-type Time string
+type Time struct {
+	text   string
+	number bool
+}
 
 // NewTime writes t with its offset. A local time is sent as UTC: neither names a zone.
 func NewTime(t time.Time) Time {
 	if t.IsZero() {
-		return ""
+		return Time{}
 	}
-	return Time(portable(t).Format(time.RFC3339Nano))
+	return Time{text: portable(t).Format(time.RFC3339Nano)}
 }
+
+// TimeText returns a time that was written as a string.
+func TimeText(text string) Time { return Time{text: text} }
 
 func portable(t time.Time) time.Time {
 	if t.Location() == time.Local {
@@ -35,19 +41,41 @@ func portable(t time.Time) time.Time {
 	return t
 }
 
+// IsZero reports that the time is absent.
+func (t Time) IsZero() bool { return t.text == "" }
+
+// MarshalJSON writes the time as it was given.
+func (t Time) MarshalJSON() ([]byte, error) { return json.Marshal(t.given()) }
+
 // UnmarshalJSON takes a string or a number.
-func (t *Time) UnmarshalJSON(data []byte) error { return decodeScalar(data, (*string)(t)) }
+func (t *Time) UnmarshalJSON(data []byte) error {
+	t.number = isNumber(data)
+	return decodeScalar(data, &t.text)
+}
+
+func (t Time) given() any {
+	if t.number {
+		return json.Number(t.text)
+	}
+	return t.text
+}
 
 // In reads the time; field names it in the error. An absent time is zero.
 func (t Time) In(field string, zone *time.Location) (time.Time, error) {
-	if t == "" {
-		return time.Time{}, nil
-	}
-	at, err := chat.Time(string(t), zone)
+	at, err := chat.Time(t.given(), zone)
 	if err != nil {
 		return time.Time{}, memory.Invalidf("%s: %w", field, err)
 	}
 	return at, nil
+}
+
+// Through is [Time.In] for an upper bound, where a bare date takes in all of that day.
+func (t Time) Through(field string, zone *time.Location) (time.Time, error) {
+	at, err := t.In(field, zone)
+	if _, notDate := time.Parse(time.DateOnly, t.text); err == nil && notDate == nil {
+		at = at.AddDate(0, 0, 1).Add(-time.Microsecond)
+	}
+	return at, err
 }
 
 // zoneOf returns the zone that a request names, else the fallback.
@@ -68,8 +96,10 @@ type ID string
 // UnmarshalJSON takes a string or a number.
 func (id *ID) UnmarshalJSON(data []byte) error { return decodeScalar(data, (*string)(id)) }
 
+func isNumber(data []byte) bool { return data[0] == '-' || '0' <= data[0] && data[0] <= '9' }
+
 func decodeScalar(data []byte, into *string) error {
-	if data[0] == '-' || '0' <= data[0] && data[0] <= '9' {
+	if isNumber(data) {
 		*into = string(data)
 		return nil
 	}
@@ -179,8 +209,28 @@ func And(filters ...memory.Filter) memory.Filter {
 	return memory.Filter{"AND": parts}
 }
 
-// Pick returns a memory or a hit with only its id and the named keys.
-func Pick(item any, fields []string) (map[string]json.RawMessage, error) {
+// Pick returns memories or hits with only their ids and the named keys, or whole if none is named.
+func Pick[T Memory | Hit](items []T, fields []string) (any, error) {
+	if len(fields) == 0 {
+		return items, nil
+	}
+	wanted := map[string]bool{}
+	for _, field := range fields {
+		for name := range strings.SplitSeq(field, ",") {
+			wanted[strings.TrimSpace(name)] = true
+		}
+	}
+	picked := make([]map[string]json.RawMessage, len(items))
+	for i, item := range items {
+		var err error
+		if picked[i], err = pick(item, wanted); err != nil {
+			return nil, err
+		}
+	}
+	return picked, nil
+}
+
+func pick(item any, fields map[string]bool) (map[string]json.RawMessage, error) {
 	data, err := Marshal(item)
 	if err != nil {
 		return nil, err
@@ -191,10 +241,8 @@ func Pick(item any, fields []string) (map[string]json.RawMessage, error) {
 	}
 	picked := map[string]json.RawMessage{"id": all["id"]}
 	for name, value := range all {
-		for _, field := range fields {
-			if field == name {
-				picked[name] = value
-			}
+		if fields[name] {
+			picked[name] = value
 		}
 	}
 	return picked, nil
