@@ -1,5 +1,3 @@
-// Package hooks answers the events of coding agents: it gives them memories
-// and records what they learn, and never gets in their way.
 package hooks
 
 import (

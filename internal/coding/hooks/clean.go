@@ -1,0 +1,132 @@
+package hooks
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/loci/loci/internal/text"
+	"github.com/loci/loci/internal/wire"
+	"github.com/loci/loci/memory"
+)
+
+const (
+	resultTokens = 1000 // of one tool's result, or of one of its arguments
+	// A checkpoint keeps the session's opening and as much of its end as these allow.
+	maxRunMessages = 2000
+	maxRunBytes    = 2 << 20
+
+	cutMark = "\n[…]\n"
+)
+
+// clean returns what a hook may store or send of a text. Masking comes before the
+// cut, which could leave a credential unrecognisable, and holds even where the
+// tenant has turned it off: nobody chose to save these words.
+func clean(s string, tokens int) string {
+	s, _ = text.Mask(text.StripPrivate(strings.ToValidUTF8(s, "\uFFFD")))
+	return cutMiddle(strings.TrimSpace(s), tokens, cutMark)
+}
+
+// cutMiddle fits a text to about so many tokens, and keeps both its ends.
+func cutMiddle(s string, tokens int, mark string) string {
+	if len(text.Truncate(s, tokens)) == len(s) {
+		return s
+	}
+	head := text.Truncate(s, tokens/2)
+	return head + mark + strings.ToValidUTF8(s[max(len(s)-len(head), len(head)):], "")
+}
+
+// cleanRun is [clean] for an agent's run, tool use included.
+func cleanRun(run []memory.Message) []memory.Message {
+	recalls := map[string]bool{}
+	for _, m := range run {
+		for _, call := range m.Calls {
+			recalls[call.ID] = call.ID != "" && usesLoci(call)
+		}
+	}
+	var kept []memory.Message
+	size := 0
+	for i := len(run) - 1; i >= 0; i-- {
+		if size > maxRunBytes || len(kept) >= maxRunMessages {
+			i = 0 // the task
+		}
+		m := run[i]
+		switch {
+		case m.Role != memory.RoleTool:
+			m.Content = clean(m.Content, turnTokens)
+		case recalls[m.CallID]:
+			m.Content = "(loci's reply is left out)" // a copy here would outlive a memory that is deleted
+		default:
+			m.Content = clean(m.Content, resultTokens)
+		}
+		m.Calls = slices.Clone(m.Calls)
+		for c := range m.Calls {
+			m.Calls[c].Arguments = cleanArguments(m.Calls[c].Arguments)
+			size += len(m.Calls[c].Arguments)
+		}
+		if size += len(m.Content); m.Content != "" || len(m.Calls) > 0 || m.Role == memory.RoleTool {
+			kept = append(kept, m)
+		}
+	}
+	slices.Reverse(kept)
+	return kept
+}
+
+func usesLoci(call memory.ToolCall) bool {
+	return strings.Contains(call.Name, "loci") ||
+		contains(call.Arguments, "loci search ", "loci context ", "loci list", "loci get ", "loci history ", "loci tour", "loci tidy")
+}
+
+// cleanArguments looks inside JSON, where a tag or a credential may be escaped.
+func cleanArguments(arguments string) string {
+	var fields memory.Metadata
+	if fields.UnmarshalJSON([]byte(arguments)) != nil {
+		return clean(arguments, resultTokens)
+	}
+	masked, count := text.MaskValue(map[string]any(fields))
+	changed := count > 0
+	var walk func(value any) any
+	walk = func(value any) any {
+		switch v := value.(type) {
+		case string:
+			if cleaned := clean(v, resultTokens); cleaned != strings.TrimSpace(v) {
+				changed = true
+				return cleaned
+			}
+		case map[string]any:
+			for key := range v {
+				v[key] = walk(v[key])
+			}
+		case []any:
+			for i := range v {
+				v[i] = walk(v[i])
+			}
+		}
+		return value
+	}
+	if masked = walk(masked); changed {
+		data, _ := wire.Marshal(masked) // it was read from JSON
+		arguments = string(data)
+	}
+	return cutMiddle(arguments, 4*resultTokens, cutMark)
+}
+
+// echoes reports whether a reply only repeats memories that were given. Stored,
+// it would be recalled beside them, and repeated again.
+func echoes(reply string, given [][]string) bool {
+	const maxOwnTerms = 5 // enough for "as I recall" and "so I will keep to that"
+	own := text.Terms(reply)
+	said, repeats := slices.Clone(own), false
+	for _, terms := range given {
+		missing := slices.DeleteFunc(slices.Clone(terms), func(term string) bool { return slices.Contains(said, term) })
+		if len(terms) > 0 && 4*len(missing) <= len(terms) {
+			repeats = true
+			own = slices.DeleteFunc(own, func(term string) bool { return slices.Contains(terms, term) })
+		}
+	}
+	return repeats && len(own) <= maxOwnTerms && !slices.ContainsFunc(own, revises)
+}
+
+// revises reports whether a term can turn a repeat into a correction.
+func revises(term string) bool {
+	return strings.ContainsAny(term, "0123456789") || slices.Contains([]string{"not", "no", "never", "longer", "wrong", "instead", "不", "没", "改"}, term)
+}
