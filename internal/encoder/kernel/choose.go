@@ -1,0 +1,59 @@
+package kernel
+
+import "slices"
+
+// choose returns the first candidate that agrees with the last, or plain Go if there is none. The last is
+// its architecture's baseline, which every test run holds to plain Go; a machine that can run the others is
+// not always at hand, so they prove themselves, in some tens of microseconds, on the one that uses them.
+func choose(candidates []*routines) *routines {
+	if len(candidates) == 0 {
+		return &plain
+	}
+	baseline := candidates[len(candidates)-1]
+	for _, r := range candidates[:len(candidates)-1] {
+		if slices.EqualFunc(r.sample(), baseline.sample(), near) {
+			return r
+		}
+	}
+	return baseline
+}
+
+func near(a, b float32) bool { return abs(a-b) <= 1e-4*(1+abs(b)) }
+
+// sample runs every routine on fixed inputs, large enough for each loop to turn twice.
+func (r *routines) sample() []float32 {
+	const rows, depth = 2 * TileRows, 2 * Block
+	state := uint32(1)
+	level := func(limit int) int {
+		state = state*1664525 + 1013904223
+		return int(state>>16)%(2*limit+1) - limit
+	}
+	floats := func(n int) []float32 {
+		x := make([]float32, n)
+		for i := range x {
+			x[i] = float32(level(1024)) / 1024
+		}
+		return x
+	}
+	m := Matrix{In: depth, Out: Block, Weights: make([]int8, depth*Block), Columns: floats(3 * Block)}
+	for i := range m.Weights {
+		m.Weights[i] = int8(level(laneBudget / len(laneInputs)))
+	}
+	x, in, results := floats(rows*depth), NewInputs(rows, depth), make([]float32, rows*Block)
+	r.Quantize(in, x, depth)
+	r.Multiply(results, in, &m, 0)
+
+	r.AddNorm(x, floats(len(x)), NewNorm(floats(depth), floats(depth), 1e-12))
+	r.GELU(x)
+	scores := make([]float32, rows*Panel)
+	r.Product(Floats{scores, Panel, 1}, Floats{x, depth, 2}, Floats{x, Block, 1}, rows, 5)
+	r.Softmax(scores)
+	results = slices.Concat(results, x, scores)
+
+	dots := make([]int32, rows+2)
+	r.DotRows(m.Weights[:depth], m.Weights, dots)
+	for _, dot := range dots {
+		results = append(results, float32(dot))
+	}
+	return results
+}
