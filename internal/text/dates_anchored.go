@@ -78,6 +78,7 @@ func (p dateParser) partOf(c cursor) (date, cursor, bool) {
 
 // beforeOrAfter reads "the day before yesterday", "the Friday before 7 May" and "two weeks after 1 June".
 func (p dateParser) beforeOrAfter(c cursor) (date, cursor, bool) {
+	c.word("last")
 	fewest, most, counted := readCount(&c)
 	what := c.peek()
 	u := readUnit(&c)

@@ -201,6 +201,11 @@ func (p dateParser) hanCalendar(c cursor) (date, cursor, bool) {
 	if month != 0 {
 		day := readHanField(&c, "日 号 號")
 		if d, ok = p.yearly(unsaid, year, month, 1, day); day != 0 || !ok {
+			if rest = c; ok && rest.text("到 至 - ~") {
+				if lastDay := readHanField(&rest, "日 号 號"); lastDay > day && lastDay <= 31 {
+					d.To, c = days(d.From, lastDay-day, 1).To, rest
+				}
+			}
 			return d, c, ok
 		}
 	} else if i := rest.pick("春天 夏天 秋天 冬天 春季 夏季 秋季 冬季"); i >= 0 {

@@ -273,7 +273,9 @@ func (p dateParser) monthThenDay(c cursor, which direction) (date, cursor, bool)
 	c.take()
 	rest := c
 	if len(word) <= 4 && word != "may" && word != "june" && word != "july" {
-		rest.text(".")
+		if rest.text(".") && isDigit(at(rest.s, rest.next())) {
+			c = rest
+		}
 	}
 	rest.word("the")
 	day, ordinal, hasDay := readDay(&rest)

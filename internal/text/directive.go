@@ -87,7 +87,7 @@ func isStandingOrder(c cursor, standing bool) bool {
 }
 
 func isInstruction(c cursor) bool {
-	if c.phrase("give up", "give in", "say never", "say die", "keep going", "keep pushing", "keep moving", "keep up", "keep it up", "keep your", "keep that",
+	if c.phrase("do you", "do we", "do they", "give up", "give in", "say never", "say die", "keep going", "keep pushing", "keep moving", "keep up", "keep it up", "keep your", "keep that",
 		"follow your", "do your", "do what", "give it", "put yourself", "make time", "make me", "bring me", "bring a smile", "remind me of", "remind myself", "be afraid") {
 		return false
 	}
@@ -113,7 +113,7 @@ func directsInChinese(sentence string) bool {
 			// What follows may be in the next clause; "以后我会…" is the speaker's own plan.
 			rest := cursor{s: strings.TrimLeft(sentence[strings.Index(sentence, clause)+c.i:], ", ")}
 			own := rest.text("我 他 她") && !containsAny(rest.rest(), "你 请")
-			return !own && containsAny(rest.rest(), orders) && containsAny(rest.rest(), verbs) && !containsAny(rest.rest(), "随时 都会 都觉得 都很 都可以")
+			return !own && containsAny(rest.rest(), orders) && containsAny(rest.rest(), verbs) && !containsAny(rest.rest(), "随时 都会 都能 都觉得 都很 都可以")
 		}
 		if c.text("永远不要 永远别 永远都 永远 始终 一律 总是要 务必 千万不要 千万别 绝对不要 不要再 别再 任何时候都") && containsAny(clip(c.rest(), 18), verbs) {
 			return true

@@ -108,6 +108,8 @@ func findSecrets(s string) []Span {
 			if secret = issuedKey(s, i, end); secret.End == 0 {
 				secret = namedSecret(s, i, end)
 			}
+		case c == '?':
+			end = imageSignatureEnd(s, i)
 		case c == ':':
 			secret = urlPassword(s, i)
 		case c == '-':

@@ -173,8 +173,8 @@ func readValue(s string, i int) (value Span, quoted bool) {
 			continue
 		}
 		i += len(quotes[0])
-		for end := i; end < len(s) && end-i < 8*maxSecret && s[end] != '\n'; end++ {
-			if strings.HasPrefix(s[end:], quotes[1]) {
+		for end := i; end < len(s) && end-i < 4*maxSecret && s[end] != '\n'; end++ {
+			if s[end] == quotes[1][0] && strings.HasPrefix(s[end:], quotes[1]) {
 				return Span{i, end}, true
 			}
 			if s[end] == '\\' {

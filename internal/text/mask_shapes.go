@@ -105,6 +105,17 @@ func webToken(s string, start int) Span {
 	return Span{start, end}
 }
 
+// imageSignatureEnd returns the end of the token in "photo.jpg?token=…", or the index after
+// the "?" in any other text. Such a token opens only that picture, and is part of its address.
+func imageSignatureEnd(s string, mark int) int {
+	const parameter = "?token="
+	before := s[max(0, mark-len(".jpeg")):mark]
+	if dot := strings.IndexByte(before, '.'); dot < 0 || !among(before[dot+1:], "jpg jpeg png gif webp") || !strings.HasPrefix(s[mark:], parameter+"eyJ") {
+		return mark + 1
+	}
+	return skip(s, mark+len(parameter), isDottedKey)
+}
+
 // privateKeyBlock finds a PEM or PGP private key, whole or cut short.
 func privateKeyBlock(s string, start int) Span {
 	const dashes, begin = "-----", "-----BEGIN "
@@ -158,7 +169,11 @@ func urlPassword(s string, colon int) Span {
 		return Span{}
 	}
 	authority := skip(rest, first, func(c byte) bool { return strings.IndexByte("/?,'", c) < 0 })
-	password := rest[:strings.LastIndexByte(rest[:authority], '@')]
+	at := strings.LastIndexByte(rest[:authority], '@')
+	if later := strings.IndexByte(rest[authority:], '@'); later >= 0 && !strings.ContainsAny(rest[at:authority], ".:") && rest[at:authority] != "@localhost" {
+		at = authority + later // what looked like the host is more of the password
+	}
+	password := rest[:at]
 	if strings.Contains(password, "://") || password != "secret" && isPlaceholder(password) {
 		return Span{}
 	}

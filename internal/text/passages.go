@@ -16,14 +16,16 @@ func Passages(s string, size int) []Span {
 	for start := 0; start < len(s); {
 		rest := s[start:]
 		n := len(Truncate(rest, size))
-		if n == 0 {
-			_, n = utf8.DecodeRuneInString(rest)
-		} else if n < len(rest) {
-			// Share the last two passages evenly, so that the last is not a stray scrap.
+		if n < len(rest) {
+			// Leave the last passage more than a stray scrap.
 			if end := Truncate(rest[n:], size/4); n+len(end) == len(rest) {
 				n = len(Truncate(rest, size-size/4))
 			}
-			n = bestCut(rest, n)
+			// Half a word can cost more than all of it, so the cut is checked.
+			n = len(Truncate(rest[:bestCut(rest, n)], size))
+		}
+		if n == 0 {
+			_, n = utf8.DecodeRuneInString(rest)
 		}
 		spans = append(spans, Span{start, start + n})
 		start += n

@@ -74,8 +74,12 @@ func findElements(s string, names []string) []Span {
 			open[name] = stack[:last]
 		}
 	}
-	if unclosed := open[privateTag]; len(unclosed) > 0 {
-		spans = append(spans, Span{unclosed[0], len(s)})
+	for _, start := range open[privateTag] {
+		// "<private key>", never closed, is a placeholder in prose.
+		if _, _, end := readTag(s, start); !strings.EqualFold(s[start:end], "<private key>") {
+			spans = append(spans, Span{start, len(s)})
+			break
+		}
 	}
 	return merge(spans)
 }
@@ -89,10 +93,6 @@ func readTag(s string, start int) (name string, closing bool, end int) {
 	nameEnd := skip(s, i, func(c byte) bool { return isLetter(c) || c == '-' || c == '_' })
 	end = skip(s, nameEnd, func(c byte) bool { return c != '>' && c != '<' })
 	if at(s, end) != '>' || end > nameEnd && !isSpace(s[nameEnd]) || s[end-1] == '/' {
-		return "", false, 0
-	}
-	// "<private key>" is a placeholder in prose: a tag holds only attributes with values.
-	if rest := strings.TrimSpace(s[nameEnd:end]); rest != "" && !strings.Contains(rest, "=") && strings.EqualFold(s[i:nameEnd], privateTag) {
 		return "", false, 0
 	}
 	return lowerASCII(s[i:nameEnd]), closing, end + 1
