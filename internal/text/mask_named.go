@@ -252,6 +252,9 @@ func isCode(v string) bool {
 
 // looksGenerated reports whether a bare value is neither a word nor a name.
 func looksGenerated(key secrecy, v string) bool {
+	if namesMethod(v) {
+		return false
+	}
 	digits, letters := hasByte(v, isDigit), hasByte(v, isLetter)
 	if key != passwordName {
 		return len(v) >= 8 && digits && letters || key == keyName && len(v) >= 6 && digits || len(v) >= 24 && hasRandomRun(v)
@@ -262,10 +265,17 @@ func looksGenerated(key secrecy, v string) bool {
 	return len(v) >= 4 && (digits || letters && strings.ContainsAny(strings.TrimRight(v, "!?*"), "!@#$%^&*+=~"))
 }
 
+// namesMethod spots how a secret is kept, as in "the token is base64-encoded".
+func namesMethod(v string) bool {
+	v = lowerASCII(v)
+	return among(v[strings.LastIndexByte(v, '-')+1:], "encoded hashed signed encrypted based bit byte") ||
+		among(v, "sha256 sha-256 sha512 sha-512 sha1 argon2 argon2id pbkdf2 base64 base64url aes256 aes-256 aes-256-gcm hs256 rs256 ed25519 oauth2 oauth2.0 utf-8")
+}
+
 // isStateWord reports whether a word says something about a password, or is its type, and is not the password.
 func isStateWord(v string) bool {
 	v = strings.TrimRight(lowerASCII(v), "!?")
-	if _, stop := stem(v); stop {
+	if _, stop := stem(v); stop || namesMethod(v) {
 		return true
 	}
 	for _, ending := range [...]string{"ed", "ing", "able", "less", "ly", "str", "field"} {

@@ -25,7 +25,7 @@ func TestMaskChangesOnlyTheSecret(t *testing.T) {
 		"我的密码是«abc123456»，别告诉别人", "密码：«Xy9!kk20»", "数据库密码为 «swordfish»。", "我的API key是«" + random + "»",
 		"key:\n«" + pem + "»\ndone", `"«` + strings.ReplaceAll(pem, "\n", `\n`) + `»\n"`, "«-----BEGIN PRIVATE" + " KEY-----\n" + random + "»\nis all I have",
 		"jwt «eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0." + random + "».", "«AKIA" + "Z7Q2M4X9R3T8K6B1»", "https://hooks.slack.com/services/«T0AAAAAAA/B0BBBBBBB/" + random + "»",
-		"«123456789:AA" + random + "x»", `line\n«ghp_` + random + "»",
+		"key «loci_" + strings.Repeat("ABCDEFGHIJKLM", 2) + "»", "«123456789:AA" + random + "x»", `line\n«ghp_` + random + "»",
 	}
 	for _, prefix := range strings.Fields("sk- sk-proj- sk-ant-api03- sk_live_ rk_live_ ghp_ github_pat_11A_ glpat- xoxb-123-456- hf_ m0- loci_ AIzaSyA gsk_ npm_ ya29. whsec_") {
 		cases = append(cases, "use «"+prefix+random+"», then", "用«"+prefix+random+"»吧")
@@ -54,7 +54,7 @@ func TestMaskLeavesOrdinaryText(t *testing.T) {
 		"sk-learn-pipeline-with-many-steps", "loci_search_duration_seconds_bucket", "hf_hub_download_with_retries", "sk-xxxxxxxxxxxxxxxxxxxxxxxx", "task-" + random,
 		"my password is wrong", "My password is too short.", "the password is required", "I forgot my password", "Password: must be 8 characters", "the secret is love",
 		"My secret: practice", "password is 8-20 characters", "我的密码是什么", "密码是8位的", "PWD=/home/ana", "password: required", `"password": "Password is required"`,
-		`"-----BEGIN PRIVATE KEY-----\n" + body + "\n-----END PRIVATE KEY-----"`, "mysql -p shop", "docker run -u 1000:1000 app",
+		`"-----BEGIN PRIVATE KEY-----\n" + body + "\n-----END PRIVATE KEY-----"`, "mysql -p shop", "the token is base64-encoded", "密码是SHA256加密的", "docker run -u 1000:1000 app",
 		"https://img.example/cat.jpg?token=eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0." + random,
 	} {
 		if got, n := Mask(s); got != s || n != 0 {
