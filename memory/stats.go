@@ -57,6 +57,7 @@ type ExtractionDay struct {
 	Incomplete int    `json:"incomplete"`
 	Failed     int    `json:"failed"`
 	Facts      int    `json:"facts"`
+	Dropped    int    `json:"dropped"` // facts that failed the checks
 }
 
 // QueueStats describes the background work.
@@ -65,9 +66,12 @@ type QueueStats struct {
 	Running       int     `json:"running"`
 	Failed        int     `json:"failed"`
 	OldestSeconds float64 `json:"oldest_seconds"` // how long the oldest unfinished job has waited
+	// OverdueSeconds is how long a job has been ready with no worker taking it.
+	OverdueSeconds float64 `json:"overdue_seconds"`
 }
 
 // Usage is what one owner's model calls for one purpose cost on one day, in UTC.
+// A row with no owner holds the rest: erased owners, and those too many to list.
 type Usage struct {
 	Day     string `json:"day"`
 	Purpose string `json:"purpose"`
