@@ -34,6 +34,7 @@ type Config struct {
 	UserID    string
 	ProjectID string
 	Zone      *time.Location
+	NoCapture bool
 
 	Model      string
 	ModelURL   string

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -46,6 +47,14 @@ var Table = []Setting{
 		set: func(c *Config, v string) error { return setID(&c.ProjectID, v) }},
 	{Env: "LOCI_TIMEZONE", Key: "timezone", Flag: "timezone", Help: "zone that decides which day \"yesterday\" was, such as Asia/Shanghai", Default: "the machine's",
 		set: func(c *Config, v string) error { return setZone(&c.Zone, v) }},
+	{Env: "LOCI_CAPTURE", Key: "capture", Help: "false keeps hooks from storing conversation and checkpoints", Default: "true",
+		set: func(c *Config, v string) error {
+			capture, err := strconv.ParseBool(v)
+			if c.NoCapture = !capture; err != nil {
+				return fmt.Errorf("%q is neither true nor false", v)
+			}
+			return nil
+		}},
 
 	{Env: "LOCI_MODEL", Key: "model", Flag: "model", Help: "embedder: a Hugging Face name, a folder, multilingual, openai/<model>, or none", Default: "the store's own; for a new one, sentence-transformers/all-MiniLM-L6-v2",
 		set: func(c *Config, v string) error { return setPath(&c.Model, v) }},

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strconv"
+	"time"
 
 	"github.com/loci/loci/internal/text"
 	"github.com/loci/loci/internal/wire"
@@ -27,10 +27,10 @@ type added struct {
 }
 
 type neighbour struct {
-	ID    string  `json:"id"`
-	Text  string  `json:"memory"`
-	Said  string  `json:"created_at"`
-	Score float64 `json:"score"`
+	ID    string    `json:"id"`
+	Text  string    `json:"memory"`
+	Said  time.Time `json:"created_at"`
+	Score float64   `json:"score"`
 }
 
 func addMemory(ctx context.Context, c Caller, args arguments) (any, error) {
@@ -62,11 +62,10 @@ func addProcedure(ctx context.Context, c Caller, args arguments) (any, error) {
 	if given.Task != "" {
 		req.Messages = slices.Insert(req.Messages, 0, memory.Message{Role: memory.RoleUser, Content: given.Task})
 	}
-	for i, step := range given.Steps {
-		call := "step-" + strconv.Itoa(i+1)
+	for _, step := range given.Steps {
 		req.Messages = append(req.Messages,
-			memory.Message{Role: memory.RoleAssistant, Calls: []memory.ToolCall{{ID: call, Name: "do", Arguments: step.Action}}},
-			memory.Message{Role: memory.RoleTool, CallID: call, Content: step.Result, Failed: step.Failed})
+			memory.Message{Role: memory.RoleAssistant, Content: step.Action},
+			memory.Message{Role: memory.RoleTool, Content: step.Result, Failed: step.Failed})
 	}
 	req.Type = memory.Procedural
 	return add(ctx, c, req)
@@ -137,7 +136,7 @@ func closest(ctx context.Context, service memory.Service, stored memory.Result) 
 	for _, hit := range found.Hits {
 		if hit.ID != stored.ID && len(neighbours) < maxClosest {
 			shorten(&hit.Text, listingTokens/closestTokens)
-			neighbours = append(neighbours, neighbour{hit.ID, hit.Text, string(wire.NewTime(hit.CreatedAt)), hit.Score})
+			neighbours = append(neighbours, neighbour{hit.ID, hit.Text, hit.CreatedAt, hit.Score})
 		}
 	}
 	return neighbours, err
