@@ -78,10 +78,10 @@ func (p *parser) oneOf(c *condition, items []any) (node, error) {
 	c.namesOwner = c.field.isOwner()
 	nulls := 0
 	for _, item := range items {
-		switch item := plain(item); {
-		case item == nil:
+		switch item := plain(item); item {
+		case nil:
 			nulls++
-		case item == memory.Any:
+		case memory.Any:
 			c.op = opExists
 		default:
 			if err := c.addValue(item); err != nil {

@@ -195,7 +195,7 @@ func (p dateParser) hanCalendar(c cursor) (date, cursor, bool) {
 		month = readHanField(&c, "月份 月")
 	}
 	var d date
-	ok := true
+	var ok bool
 	rest := c
 	rest.text("的")
 	if month != 0 {

@@ -158,8 +158,8 @@ func headerSecret(s string, start, end int) Span {
 	v := strings.TrimRight(s[from:skip(s, from, isTokenByte)], ".")
 	generated := hasByte(v, isDigit) || len(v) > 1 && hasByte(v[1:], isUpper) && hasByte(v, isLower)
 	header := strings.Contains(lowerASCII(s[max(0, start-24):start]), "authorization")
-	if isPlaceholder(v) || isConstantName(v) || strings.HasPrefix(s[from+len(v):], "...") ||
-		!(header && len(v) >= 6 && (generated || len(v) >= 16) || scheme == "bearer" && len(v) >= 16 && generated) {
+	likely := header && len(v) >= 6 && (generated || len(v) >= 16) || scheme == "bearer" && len(v) >= 16 && generated
+	if !likely || isPlaceholder(v) || isConstantName(v) || strings.HasPrefix(s[from+len(v):], "...") {
 		return Span{}
 	}
 	return Span{from, from + len(v)}

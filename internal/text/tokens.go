@@ -25,7 +25,8 @@ const (
 //
 // It cuts s as the cl100k and o200k tokenizers do. A piece that is one token in both
 // counts one; any other is covered with the longest known tokens, plus a margin, because
-// byte-pair merging does not always find that cover.
+// byte-pair merging does not always find that cover. A short run of odd letters can still
+// come out one token low.
 func Tokens(s string) int {
 	total := 0
 	for s != "" {
