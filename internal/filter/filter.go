@@ -83,8 +83,6 @@ func (f *Filter) MatchOwner(o memory.Owner) bool { return f.admits(&record.Head{
 // Partitions returns the partitions that the filter names and that can hold matches.
 // If scan is true others can too: ask the store which hold an owner that passes MatchOwner.
 func (f *Filter) Partitions() (names []string, scan bool) {
-	// No id holds a NUL, so this stands for every id that the filter does not mention.
-	const unmentioned = "\x00"
 	var known fieldSet
 	for _, field := range ownerFields {
 		// A partition of this kind holds owners with this id and none of the ids before it.

@@ -26,12 +26,24 @@ type Embedder interface {
 	Reads(text string) float32
 }
 
+// Legible is the least that a model must read of a text for its vector to be more than noise.
+const Legible = 0.5
+
+// EmbedQuery returns a query's vector, or nil if e is nil or cannot read it.
+func EmbedQuery(ctx context.Context, e Embedder, query string) ([]float32, error) {
+	if e == nil || e.Reads(query) < Legible {
+		return nil, nil
+	}
+	return e.EmbedQuery(ctx, query)
+}
+
 const (
 	keysVersion = 1
 	// passageTokens is the size of the parts in which a long text is indexed.
 	passageTokens = 128
-	// legible is the least that a model must read of a passage for its vector to be of use.
-	legible = 0.5
+	// procedureEnds is how many passages at each end of a procedure get vectors. Those
+	// between are mostly tools' output, which is found by its terms.
+	procedureEnds = 24
 	// embedBatch bounds the float vectors that are held at once.
 	embedBatch = 2048
 	termBytes  = 5
@@ -88,7 +100,8 @@ func Prepare(ctx context.Context, e Embedder, records []*record.Record) error {
 		var wordings []string
 		drafts[i], wordings = draft(r)
 		for n, wording := range wordings {
-			if e == nil || wording == "" || e.Reads(wording) < legible {
+			skipped := r.Type == memory.Procedural && n >= procedureEnds && n < len(wordings)-procedureEnds
+			if e == nil || skipped || wording == "" || e.Reads(wording) < Legible {
 				continue
 			}
 			texts, waiting = append(texts, wording), append(waiting, &drafts[i].passages[n])

@@ -47,7 +47,8 @@ const (
 	Number
 	ProperName
 
-	// Assistant comes from the role, and is not stored.
+	// These come from the record, and are not stored with the rest.
+	Extracted Traits = 1 << 14
 	Assistant Traits = 1 << 15
 )
 

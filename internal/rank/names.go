@@ -85,7 +85,9 @@ func Label(s string) (name text.Span, rest string) {
 		label, _, found = strings.Cut(head, "：")
 		skip = len("：")
 	}
-	odd := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(" _-.", r) }
+	odd := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(" _-.", r)
+	}
 	if !found || label == "" || strings.ContainsFunc(label, odd) || strings.Count(label, " ") > 2 || len(label) > 12 && text.HasCJK(label) {
 		return text.Span{}, s
 	}

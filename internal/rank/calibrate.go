@@ -1,0 +1,71 @@
+package rank
+
+import "math"
+
+// Cut-offs for [Hit.Score]; docs/recall.md shows how they do.
+const (
+	SpeakScore = 0.25
+	NoiseScore = 0.002
+)
+
+// The clues to whether a hit is relevant at all. Unlike most signals they are
+// absolute: the best of a bad lot does not look good by them.
+const (
+	clueBias = iota
+	clueCosine
+	clueCover
+	clueTerms
+	clueRaw
+	clueBehind
+	clueBestCosine
+	clueBestCover
+	clueSize
+	clueDated
+	clueCount
+)
+
+// ClueNames names the clues, in order.
+var ClueNames = [clueCount]string{"bias", "cosine", "cover", "terms", "raw", "behind", "best_cosine", "best_cover", "size", "dated"}
+
+// Clues holds a number for each clue.
+type Clues [clueCount]float32
+
+// Clues returns the clues of each hit. A hit's do not depend on those below it.
+func (s *Search) Clues(hits []Hit) []Clues {
+	clues := make([]Clues, len(hits))
+	for i := range hits {
+		h, c := &hits[i], &clues[i]
+		matches := []*evidence{h.shown}
+		if h.Candidate != nil {
+			matches = append(matches, &h.Candidate.own)
+			c[clueDated] = max(h.Candidate.Values[SaidThen], h.Candidate.Values[AboutThen])
+		}
+		if h.replaces != nil {
+			matches = append(matches, h.replaces)
+		}
+		for _, e := range matches {
+			cosine := e.near.cosine
+			if s.meaning.active && !e.near.known {
+				cosine = 0.7 * e.cover
+			}
+			c[clueCosine], c[clueCover] = max(c[clueCosine], cosine), max(c[clueCover], e.cover)
+			// Two rare words in common are a match, however long the query.
+			c[clueTerms] = max(c[clueTerms], min(s.keywords.weigh(s.keywords.masks[e.place])/rarity(1, len(s.pool.Slots)+8), 3)/3)
+		}
+		c[clueBias], c[clueRaw], c[clueBehind] = 1, h.Raw/8, (hits[0].Raw-h.Raw)/4
+		c[clueBestCosine], c[clueBestCover] = clues[0][clueCosine], clues[0][clueCover]
+		c[clueSize] = log(float32(min(len(s.pool.Slots), 2000))) / 8
+	}
+	return clues
+}
+
+// calibrate scores each hit by the chance that it is relevant, and never above the one before.
+func (s *Search) calibrate(hits []Hit, weights *Clues) {
+	const least, step = 1e-4, 0.999
+	ceiling := 1.0
+	for i, clues := range s.Clues(hits) {
+		chance := 1 / (1 + math.Exp(-float64(dot(weights[:], clues[:]))))
+		hits[i].Score = min(max(chance, least), ceiling)
+		ceiling = hits[i].Score * step
+	}
+}

@@ -1,0 +1,122 @@
+package rank
+
+// meanSample is how many memories stand for a pool's mean vector.
+const meanSample = 192
+
+// meaning is how near each place is to a query's vector. Products are taken after
+// the pool's mean is subtracted from the query, so that what all the memories have
+// in common counts for nothing.
+type meaning struct {
+	mean []float32 // nil if no memory has a vector
+	// z holds each place's best product as a z-score over 4; 0 with no vector.
+	z        []float32
+	sessions []float32 // the best z of each
+
+	active         bool
+	centred, plain Probe
+	toMean         Probe
+	offset, spread float32 // turn a centred product into z
+	plainMean      float32
+	meanSquare     float32
+}
+
+// sample estimates the pool's mean vector.
+func (m *meaning) sample(pool *Pool) {
+	m.mean, m.active = nil, false
+	if pool.Dimensions == 0 {
+		return
+	}
+	size := len(pool.Slots)
+	mean, taken := make([]float32, pool.Dimensions), 0
+	for i := range min(size, meanSample) {
+		// The golden ratio spreads the picks without falling in step with the speakers.
+		place := i
+		if size > meanSample {
+			place = int(uint64(uint32(i)*0x9E3779B9) * uint64(size) >> 32)
+		}
+		if item := pool.item(int32(place)); item.Rows > 0 && pool.AddVector(item.Row, 1, mean) {
+			taken++
+		}
+	}
+	// A few memories say little about what is common, so their mean is shrunk.
+	for i := range mean {
+		mean[i] /= float32(taken + 16)
+	}
+	m.mean, m.meanSquare = mean, dot(mean, mean)
+}
+
+// match scores every place against a vector, which may be nil.
+func (m *meaning) match(pool *Pool, vector []float32) {
+	m.z, m.sessions = cleared(m.z, len(pool.Slots)), cleared(m.sessions, len(pool.SessionStarts)-1)
+	if m.mean == nil || len(vector) != len(m.mean) {
+		return
+	}
+	vector = Unit(vector)
+	m.plain, m.toMean, m.plainMean = pool.Probe(vector), pool.Probe(m.mean), dot(vector, m.mean)
+	for i := range vector {
+		vector[i] -= m.mean[i]
+	}
+	m.centred = pool.Probe(vector)
+	m.centred.Scan(m.z)
+
+	var count, sum, squares float64
+	for _, x := range m.z {
+		if x != NoVector {
+			count, sum, squares = count+1, sum+float64(x), squares+float64(x)*float64(x)
+		}
+	}
+	if m.active = count > 0; m.active {
+		// Two imagined memories of the usual spread steady a small pool.
+		const imagined, usual = 2, 0.08
+		m.offset = float32(sum / count)
+		m.spread = 4 * sqrt(float32((max(squares-sum*sum/count, 0)+imagined*usual*usual)/(count+imagined)))
+	}
+	for place, x := range m.z {
+		m.z[place] = m.standard(x)
+	}
+	for place, session := range pool.Sessions {
+		if z := m.z[place]; z > m.sessions[session] {
+			m.sessions[session] = z
+		}
+	}
+}
+
+func (m *meaning) standard(product float32) float32 {
+	if product == NoVector {
+		return 0
+	}
+	return (product - m.offset) / m.spread
+}
+
+// nearness is a closer look at one memory.
+type nearness struct {
+	known  bool
+	row    int32   // the nearest passage
+	cosine float32 // plain, of that passage
+	// The rest are on the scale of z.
+	centred, opening, typical float32
+}
+
+func (m *meaning) look(item *Item) nearness {
+	n := nearness{row: item.Row}
+	if !m.active || item.Rows == 0 {
+		return n
+	}
+	best := float32(NoVector)
+	for row := item.Row; row < item.Row+item.Rows; row++ {
+		product := m.centred.Dot(row)
+		if row == item.Row {
+			n.opening = m.standard(product)
+		}
+		if product > best {
+			best, n.row, n.known = product, row, true
+		}
+	}
+	if n.known {
+		shared := m.toMean.Dot(n.row)
+		n.cosine = best + shared
+		n.typical = (shared - m.meanSquare) / m.spread
+		n.centred = m.standard(best) * sqrt(max(1-m.meanSquare, 0.01)/max(1-2*shared+m.meanSquare, 0.01))
+	}
+	return n
+}
