@@ -13,8 +13,10 @@ import (
 	"github.com/loci/loci/internal/engine/ingest"
 	"github.com/loci/loci/internal/engine/meter"
 	"github.com/loci/loci/internal/engine/models"
+	"github.com/loci/loci/internal/engine/port"
 	"github.com/loci/loci/internal/engine/recall"
 	"github.com/loci/loci/internal/engine/tenant"
+	"github.com/loci/loci/internal/engine/tidy"
 	"github.com/loci/loci/internal/engine/upkeep"
 	"github.com/loci/loci/internal/index"
 	"github.com/loci/loci/internal/jobs"
@@ -49,7 +51,9 @@ type Engine struct {
 	Recall  *recall.Engine
 	Curate  *curate.Engine
 	Tenants *tenant.Engine
+	Tidy    *tidy.Engine
 	Upkeep  *upkeep.Engine
+	Port    *port.Engine
 }
 
 // Open opens or creates a store. Models are opened, and downloaded, on first use.
@@ -69,6 +73,8 @@ func Open(ctx context.Context, opts Options) (*Engine, error) {
 	e.Recall = &recall.Engine{Store: e.Store, Index: e.Index, Models: e.Models, Zone: e.Zone}
 	e.Ingest = &ingest.Engine{Store: e.Store, Models: e.Models, Zone: e.Zone}
 	e.Curate = &curate.Engine{Store: e.Store, Models: e.Models, Zone: e.Zone}
+	e.Tidy = &tidy.Engine{Store: e.Store, Recall: e.Recall}
+	e.Port = &port.Engine{Store: e.Store, Models: e.Models, Curate: e.Curate, Zone: e.Zone}
 	e.Tenants = &tenant.Engine{Store: e.Store}
 	e.Upkeep = &upkeep.Engine{Store: e.Store, Models: e.Models, Log: e.Log}
 	return e, nil

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"iter"
 	"time"
 
 	"github.com/loci/loci/memory"
@@ -69,6 +70,14 @@ func (s service) DeleteAll(ctx context.Context, req memory.DeleteAllRequest) (me
 	return s.e.Curate.DeleteAll(ctx, s.scope, req)
 }
 
+func (s service) Export(ctx context.Context, req memory.ExportRequest) iter.Seq2[memory.Portable, error] {
+	return s.e.Port.Export(ctx, s.scope, req)
+}
+
+func (s service) Import(ctx context.Context, records iter.Seq[memory.Portable], opts memory.ImportOptions) (memory.ImportReport, error) {
+	return s.e.Port.Import(ctx, s.scope, records, opts)
+}
+
 func (s service) Event(ctx context.Context, id string) (memory.Event, error) {
 	return s.e.Curate.Event(ctx, s.scope, id)
 }
@@ -79,6 +88,14 @@ func (s service) Events(ctx context.Context, page memory.Paging) (memory.EventPa
 
 func (s service) Entities(ctx context.Context, req memory.EntitiesRequest) (memory.EntityPage, error) {
 	return s.e.Curate.Entities(ctx, s.scope, req)
+}
+
+func (s service) PlanTidy(ctx context.Context, req memory.TidyRequest) (memory.TidyPlan, error) {
+	return s.e.Tidy.PlanTidy(ctx, s.scope, req)
+}
+
+func (s service) ApplyTidy(ctx context.Context, plan memory.TidyPlan) (memory.TidyPlan, error) {
+	return s.e.Tidy.ApplyTidy(ctx, s.scope, plan)
 }
 
 func (s service) Jobs(ctx context.Context, page memory.Paging) (memory.JobPage, error) {

@@ -105,6 +105,11 @@ func Unpack(blob []byte) (*Record, error) {
 	if err := Peek(bytes.Clone(blob), &h); err != nil {
 		return nil, err
 	}
+	return h.Record()
+}
+
+// Record returns the whole record, whose strings and keys are still the blob's.
+func (h *Head) Record() (*Record, error) {
 	r := &Record{Seq: h.Seq, Generation: h.Generation, Keys: h.Keys, Memory: memory.Memory{
 		ID: h.ID, Text: h.Text, Type: h.Type, Owner: h.Owner, Role: h.Role, Name: h.Name,
 		CreatedAt: Time(h.CreatedAt), StoredAt: Time(h.StoredAt), UpdatedAt: Time(h.UpdatedAt), EraseAt: Time(h.EraseAt),
