@@ -41,8 +41,8 @@ type AddRequest struct {
 	Owner Owner
 	// Raw stores messages without distilling facts. One raw message with no name is a note.
 	Raw bool
-	// Type is Procedural for an agent's run, which needs an agent id. Semantic
-	// insists on a note, and Episodic on turns.
+	// Type is Procedural for an agent's run, which needs an agent id. Semantic makes
+	// a single message a note, and Episodic makes it a turn.
 	Type Type
 	// Prompt replaces loci's own for a procedure; the reply is stored as written.
 	Prompt string

@@ -74,13 +74,12 @@ func (s Scope) Owner() Owner { return Owner{s.User, s.Agent, s.App, s.Run} }
 
 // Holds reports whether a memory of owner o, in the same tenant, can be reached by its id.
 func (s Scope) Holds(o Owner) bool {
-	if s.Owner() == (Owner{}) {
-		return true
-	}
-	if s.User == "" && o.User != "" {
-		return false
-	}
-	global := s.WithGlobal && o.App == "" && o.User != ""
+	return s.Spans(o) && (s.User != "" || o.User == "" || s.Owner() == Owner{})
+}
+
+// Spans is like Holds, but a scope that names no user takes in every user.
+func (s Scope) Spans(o Owner) bool {
+	global := s.WithGlobal && o.App == "" && o.User != "" && s.User != ""
 	return admits(s.User, o.User) && admits(s.Agent, o.Agent) && admits(s.Run, o.Run) && (global || admits(s.App, o.App))
 }
 

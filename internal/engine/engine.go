@@ -24,8 +24,7 @@ import (
 	"github.com/loci/loci/internal/store"
 )
 
-// DefaultCacheBytes bounds the indexes held in memory, unless Options say otherwise.
-const DefaultCacheBytes = 1 << 30
+const defaultCacheBytes = 1 << 30
 
 // Options are all that Open needs: it reads no environment.
 type Options struct {
@@ -66,7 +65,7 @@ func Open(ctx context.Context, opts Options) (*Engine, error) {
 	if e.LLM, err = meter.New(e.Store, opts.LLM); err != nil {
 		return nil, errors.Join(err, e.Store.Close())
 	}
-	e.Index = index.NewCache(e.Store, cmp.Or(opts.CacheBytes, DefaultCacheBytes))
+	e.Index = index.NewCache(e.Store, cmp.Or(opts.CacheBytes, defaultCacheBytes))
 	e.Queue = jobs.New(e.Store, e.Log)
 	e.Models = &models.Models{Store: e.Store, Config: opts.Models}
 

@@ -32,6 +32,11 @@ func (r *Record) Result(action memory.Action) memory.Result {
 	return memory.Result{ID: r.ID, Action: action, Text: r.Text, Type: r.Type}
 }
 
+// SameKeys reports whether r and other agree in all that keys are made from.
+func (r *Record) SameKeys(other *Record) bool {
+	return r.Text == other.Text && r.Type == other.Type && r.CreatedAt.Equal(other.CreatedAt)
+}
+
 // Current reports whether r is neither superseded nor expired at the given time.
 func (r *Record) Current(now time.Time) bool {
 	view := ViewAt(now)

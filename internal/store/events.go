@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -169,13 +170,27 @@ func (tx *Tx) readEvents(q query) ([]memory.Event, error) {
 	return events, err
 }
 
-// PruneEvents deletes the tenant's events and receipts from before the given time.
-func (tx *Tx) PruneEvents(before time.Time) error {
+// PruneEvents deletes a tenant's events and receipts from before the given time.
+func (s *Store) PruneEvents(ctx context.Context, tenant string, before time.Time) error {
 	// A UUIDv7 begins with its time in milliseconds.
 	bound := fmt.Sprintf("%08x-%04x", before.UnixMilli()>>16, before.UnixMilli()&0xffff)
-	if _, err := tx.exec(`DELETE FROM events WHERE tenant = ? AND id < ?`, tx.tenant, bound); err != nil {
-		return err
+	for _, table := range []string{"events", "receipts"} {
+		old := ` FROM ` + table + ` WHERE tenant = ? AND id < ?`
+		var found bool
+		// Looking first spares the usual case the write lock.
+		err := s.peek(ctx, tenant, func(tx *Tx) (err error) {
+			found, err = tx.query(`SELECT 1`+old+` LIMIT 1`, tenant, bound).one(new(int))
+			return err
+		})
+		if found {
+			err = s.Write(ctx, tenant, func(tx *Tx) error {
+				_, err := tx.exec(`DELETE`+old, tenant, bound)
+				return err
+			})
+		}
+		if err != nil {
+			return err
+		}
 	}
-	_, err := tx.exec(`DELETE FROM receipts WHERE tenant = ? AND id < ?`, tx.tenant, bound)
-	return err
+	return nil
 }

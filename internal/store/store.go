@@ -92,3 +92,23 @@ func (s *Store) transact(ctx context.Context, mode mode, tenant string, fn func(
 	}
 	return nil
 }
+
+// ReadPartition is [Store.Read] for one partition.
+func (s *Store) ReadPartition(ctx context.Context, tenant, part string, fn func(*Partition) error) error {
+	return s.Read(ctx, tenant, inPartition(part, fn))
+}
+
+// WritePartition is [Store.Write] for one partition.
+func (s *Store) WritePartition(ctx context.Context, tenant, part string, fn func(*Partition) error) error {
+	return s.Write(ctx, tenant, inPartition(part, fn))
+}
+
+func inPartition(part string, fn func(*Partition) error) func(*Tx) error {
+	return func(tx *Tx) error {
+		p, err := tx.Partition(part)
+		if err != nil {
+			return err
+		}
+		return fn(p)
+	}
+}
