@@ -9,12 +9,14 @@ import (
 	"sync"
 	"time"
 
+	"github.com/loci/loci/internal/engine/brief"
 	"github.com/loci/loci/internal/engine/curate"
 	"github.com/loci/loci/internal/engine/ingest"
 	"github.com/loci/loci/internal/engine/meter"
 	"github.com/loci/loci/internal/engine/models"
 	"github.com/loci/loci/internal/engine/port"
 	"github.com/loci/loci/internal/engine/recall"
+	"github.com/loci/loci/internal/engine/runs"
 	"github.com/loci/loci/internal/engine/tenant"
 	"github.com/loci/loci/internal/engine/tidy"
 	"github.com/loci/loci/internal/engine/upkeep"
@@ -48,6 +50,7 @@ type Engine struct {
 
 	Ingest  *ingest.Engine
 	Recall  *recall.Engine
+	Brief   *brief.Engine
 	Curate  *curate.Engine
 	Tenants *tenant.Engine
 	Tidy    *tidy.Engine
@@ -71,6 +74,8 @@ func Open(ctx context.Context, opts Options) (*Engine, error) {
 
 	e.Recall = &recall.Engine{Store: e.Store, Index: e.Index, Models: e.Models, Zone: e.Zone}
 	e.Ingest = &ingest.Engine{Store: e.Store, Models: e.Models, Zone: e.Zone}
+	e.Ingest.Recorder = &runs.Engine{Store: e.Store, Models: e.Models, LLM: e.LLM}
+	e.Brief = &brief.Engine{Store: e.Store, Recall: e.Recall, Extracts: e.LLM != nil}
 	e.Curate = &curate.Engine{Store: e.Store, Models: e.Models, Zone: e.Zone}
 	e.Tidy = &tidy.Engine{Store: e.Store, Recall: e.Recall}
 	e.Port = &port.Engine{Store: e.Store, Models: e.Models, Curate: e.Curate, Zone: e.Zone}

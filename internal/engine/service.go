@@ -30,6 +30,10 @@ func (s service) Search(ctx context.Context, req memory.SearchRequest) (memory.R
 	return s.e.Recall.Search(ctx, s.scope, req)
 }
 
+func (s service) Context(ctx context.Context, req memory.ContextRequest) (memory.Block, error) {
+	return s.e.Brief.Context(ctx, s.scope, req)
+}
+
 func (s service) List(ctx context.Context, req memory.ListRequest) (memory.Page, error) {
 	return s.e.Recall.List(ctx, s.scope, req)
 }

@@ -159,15 +159,15 @@ func (p *packer) line(s section, item *Item, longest int) string {
 	if notes != nil {
 		label = "(" + strings.Join(notes, ", ") + ") "
 	}
-	switch {
-	case item.Type == memory.Episodic:
+	switch item.Type {
+	case memory.Episodic:
 		label += cmp.Or(item.Name, item.Role, memory.RoleUser) + ": "
-	case item.Type == memory.Procedural:
+	case memory.Procedural:
 		label += "Procedure: " + markCuts(text.Truncate(item.Title, longest/3), item.Title) + "\n"
 	}
 	shown := item.Text
 	if !fits(shown, longest) {
-		if s == found {
+		if s == found || item.Passage != "" {
 			shown = excerpt(cmp.Or(item.Passage, shown), p.terms, longest)
 		} else {
 			shown = text.Truncate(shown, longest)
