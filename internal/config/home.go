@@ -58,3 +58,11 @@ func makePrivate(dir string) error {
 	}
 	return nil
 }
+
+// Home returns the home folder for a program that could not [Load] its settings, or "" if there is none.
+func Home(flag string, getenv func(string) string) (home string) {
+	if setPath(&home, cmp.Or(flag, getenv("LOCI_HOME"))) == nil {
+		home, _ = homeFolder(home, getenv)
+	}
+	return home
+}

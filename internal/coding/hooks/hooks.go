@@ -19,6 +19,8 @@ import (
 type Setup struct {
 	Home   string // loci's home folder, for the log and the sessions' state
 	Getenv func(string) string
+	// Resolve says who and which project a directory means.
+	Resolve func(dir string) (workspace.Workspace, error)
 	// NoCapture keeps hooks from storing anything.
 	NoCapture bool
 	// For returns the memory of a scope. It is called only if the event needs it,
@@ -116,7 +118,7 @@ func (h *hook) answer(ctx context.Context, stdin io.Reader, stdout io.Writer) (e
 func (h *hook) open(ctx context.Context, ids memory.Owner) (_ memory.Service, err error) {
 	if h.scope.User == "" {
 		dir := h.input.directory(h.host, h.Getenv)
-		if h.workspace, err = workspace.Resolve(dir, h.Home, h.Getenv); err != nil {
+		if h.workspace, err = h.Resolve(dir); err != nil {
 			return nil, err
 		}
 		users, err := h.For(ctx, memory.Scope{User: h.workspace.User})
