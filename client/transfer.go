@@ -112,6 +112,8 @@ func (u *upload) flush(ctx context.Context) error {
 	}
 	u.report.Total += report.Total
 	u.report.Imported += report.Imported
+	u.report.Updated += report.Updated
+	u.report.Outdated += report.Outdated
 	u.report.Held += report.Held
 	u.report.Masked += report.Masked
 	for _, failure := range report.Failures {
