@@ -39,6 +39,7 @@ type Config struct {
 	Model      string
 	ModelURL   string
 	ModelKey   string
+	Reranker   string
 	HubURL     string
 	HubToken   string
 	IndexBytes int64

@@ -62,6 +62,8 @@ var Table = []Setting{
 		set: func(c *Config, v string) error { return setURL(&c.ModelURL, v) }},
 	{Env: "LOCI_MODEL_KEY", Key: "model_key", Secret: true, Help: "key for the embedding API",
 		set: func(c *Config, v string) error { c.ModelKey = v; return nil }},
+	{Env: "LOCI_RERANKER", Key: "reranker", Help: "cross-encoder for --rerank: a Hugging Face name or a folder", Default: "cross-encoder/ms-marco-MiniLM-L6-v2",
+		set: func(c *Config, v string) error { return setPath(&c.Reranker, v) }},
 	{Env: "HF_ENDPOINT", Key: "hf_endpoint", Help: "mirror to download models from", Default: "https://huggingface.co",
 		set: func(c *Config, v string) error { return setURL(&c.HubURL, v) }},
 	{Env: "HF_TOKEN", Key: "hf_token", Secret: true, Help: "token for private or gated models",
