@@ -11,6 +11,7 @@ import (
 
 	"github.com/loci/loci/internal/engine/brief"
 	"github.com/loci/loci/internal/engine/curate"
+	"github.com/loci/loci/internal/engine/distil"
 	"github.com/loci/loci/internal/engine/ingest"
 	"github.com/loci/loci/internal/engine/meter"
 	"github.com/loci/loci/internal/engine/models"
@@ -49,6 +50,7 @@ type Engine struct {
 	Log    *slog.Logger
 
 	Ingest  *ingest.Engine
+	Distil  *distil.Engine
 	Recall  *recall.Engine
 	Brief   *brief.Engine
 	Curate  *curate.Engine
@@ -81,6 +83,11 @@ func Open(ctx context.Context, opts Options) (*Engine, error) {
 	e.Port = &port.Engine{Store: e.Store, Models: e.Models, Curate: e.Curate, Zone: e.Zone}
 	e.Tenants = &tenant.Engine{Store: e.Store}
 	e.Upkeep = &upkeep.Engine{Store: e.Store, Models: e.Models, Log: e.Log}
+	e.Distil = &distil.Engine{Store: e.Store, Models: e.Models, Recall: e.Recall, LLM: e.LLM, Queue: e.Queue, Log: e.Log}
+	if e.LLM != nil {
+		e.Ingest.Extractor = e.Distil
+		e.Queue.Register(e.Distil.Kind())
+	}
 	return e, nil
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/loci/loci/internal/record"
 	"github.com/loci/loci/internal/text"
 	"github.com/loci/loci/memory"
 )
@@ -110,10 +111,10 @@ func TestPromptIsOneObjectOnTheSpeakersDay(t *testing.T) {
 func TestPromptStaysShortWithALongHistory(t *testing.T) {
 	b := exchange()
 	b.Known = nil
-	found := make([][]memory.Memory, 2)
+	found := make([][]*record.Record, 2)
 	for i := range 200 {
 		b.Earlier = append(b.Earlier, Message{Role: "assistant", Text: strings.Repeat("many words ", 90) + fmt.Sprint(i)})
-		found[i%2] = append(found[i%2], memory.Memory{ID: fmt.Sprint(i), Text: strings.Repeat("fact ", 16)})
+		found[i%2] = append(found[i%2], &record.Record{Memory: memory.Memory{ID: fmt.Sprint(i), Text: strings.Repeat("fact ", 16)}})
 	}
 	for _, fact := range PickKnown(found) {
 		b.Known = append(b.Known, Known{fact.Text, "2021-02-01"})

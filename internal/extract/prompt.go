@@ -12,6 +12,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/loci/loci/internal/record"
 	"github.com/loci/loci/memory"
 )
 
@@ -62,6 +63,12 @@ type Batch struct {
 	Known    []Known
 	Messages []Message
 	Guide    memory.Guide // see [GuideFor]
+	Again    bool         // the last reply to it could not be read
+}
+
+// Counts reports whether facts may be drawn from a message.
+func (b *Batch) Counts(m Message) bool {
+	return m.Role == memory.RoleUser || b.Guide.Roles != memory.RoleUser
 }
 
 // GuideFor returns the guide for an owner's conversation: the add's own, filled in from the tenant's.
@@ -109,9 +116,13 @@ func (b *Batch) Prompt() string {
 		Earlier           []Message         `json:"earlier"`
 		Known             []numberedKnown   `json:"known"`
 		Messages          []numberedMessage `json:"messages"`
+		Reminder          string            `json:"reminder,omitempty"`
 	}{
 		b.Guide.Instructions, b.Guide.AgentInstructions, b.Guide.Includes, b.Guide.Excludes, b.Guide.Categories, b.Guide.Roles,
-		b.Day.Format(time.DateOnly), b.Day.Weekday().String(), recent(b.Earlier), []numberedKnown{}, nil,
+		b.Day.Format(time.DateOnly), b.Day.Weekday().String(), recent(b.Earlier), []numberedKnown{}, nil, "",
+	}
+	if b.Again {
+		prompt.Reminder = `Reply with nothing but the JSON object {"facts":[...]}.`
 	}
 	for n, known := range b.Known {
 		prompt.Known = append(prompt.Known, numberedKnown{n, known})
@@ -166,8 +177,8 @@ func abridge(s string, limit int) string {
 
 // PickKnown chooses the facts to show from those found for each message, best
 // first. Every message gets its best before any gets its second.
-func PickKnown(found [][]memory.Memory) []memory.Memory {
-	var picked []memory.Memory
+func PickKnown(found [][]*record.Record) []*record.Record {
+	var picked []*record.Record
 	seen := map[string]bool{}
 	left := min(max(len(found), 2)*knownAllowance, knownBudget)
 	for rank, more := 0, true; more; rank++ {

@@ -113,11 +113,10 @@ func (b *Batch) check(item gjson.Result) (Fact, bool) {
 		Categories: b.categories(item.Get("categories")),
 	}
 	for _, n := range places(item.Get("sources"), len(b.Messages)) {
-		user := b.Messages[n].Role == memory.RoleUser
-		if user || b.Guide.Roles != memory.RoleUser {
+		if b.Counts(b.Messages[n]) {
 			fact.Sources = append(fact.Sources, n)
 		}
-		fact.Standing = fact.Standing || user && item.Get("standing").Bool()
+		fact.Standing = fact.Standing || b.Messages[n].Role == memory.RoleUser && item.Get("standing").Bool()
 	}
 	if len(fact.Sources) == 0 || len(fact.Text) > memory.MaxTextBytes || !strings.ContainsFunc(fact.Text, isWordy) ||
 		len(fact.Text) >= promptQuote && strings.Contains(System(), fact.Text) {

@@ -28,6 +28,9 @@ type Cutter struct {
 	used   int
 }
 
+// Used returns how many tokens of the budget are taken.
+func (c *Cutter) Used() int { return c.used }
+
 // Take adds a turn's text from a byte offset on, and returns the offset up to
 // which the batch now holds it. That is short of the end if the batch is full or
 // the day has changed. An empty batch always takes something.

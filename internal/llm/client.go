@@ -119,7 +119,7 @@ func (c *Client) Complete(ctx context.Context, req Request) (Reply, error) {
 			return reply, nil
 		}
 		refused, ok := errors.AsType[*Error](err)
-		if !ok || !refused.badRequest() {
+		if !ok || !refused.BadRequest() {
 			return Reply{}, err
 		}
 		fewer := c.format.without(o, refused)

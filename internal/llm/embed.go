@@ -62,7 +62,7 @@ func (e *Embedder) EmbedTexts(ctx context.Context, texts []string) ([][]float32,
 		rest := texts[len(vectors):]
 		part := rest[:min(batch, len(rest))]
 		got, err := e.embed(ctx, part)
-		if refused, ok := errors.AsType[*Error](err); ok && refused.badRequest() && len(part) > 1 {
+		if refused, ok := errors.AsType[*Error](err); ok && refused.BadRequest() && len(part) > 1 {
 			batch = len(part) / 2 // providers differ in how many they take: Qwen's limit is ten
 			continue
 		}

@@ -48,8 +48,8 @@ func (e *Error) Error() string {
 // Unwrap returns [memory.ErrUnavailable].
 func (e *Error) Unwrap() error { return memory.ErrUnavailable }
 
-// badRequest reports whether the provider objects to something in the request's body.
-func (e *Error) badRequest() bool {
+// BadRequest reports whether the provider objects to something in the request's body.
+func (e *Error) BadRequest() bool {
 	return e.Status == http.StatusBadRequest || e.Status == http.StatusUnprocessableEntity || e.Status == http.StatusRequestEntityTooLarge
 }
 
@@ -73,7 +73,7 @@ func (e *endpoint) refusal(status int, header http.Header, body []byte, private 
 		Temporary: status >= 500 || status/100 == 2 || slices.Contains([]int{http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests}, status),
 		about:     strings.ToLower(message + " " + gjson.GetBytes(body, "error.param").String() + " " + gjson.GetBytes(body, "error.code").String()),
 	}
-	err.TooLong = status == http.StatusRequestEntityTooLarge || err.badRequest() &&
+	err.TooLong = status == http.StatusRequestEntityTooLarge || err.BadRequest() &&
 		err.mentions("context length", "context_length", "context size", "context window", "too long", "input length")
 	return err
 }
