@@ -41,6 +41,7 @@ func (a *app) commands() []commandGroup {
 			a.importCommand(),
 			a.reembedCommand(),
 			a.settingsCommand(),
+			a.evalCommand(),
 			a.versionCommand(),
 		}},
 	}
