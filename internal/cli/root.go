@@ -24,7 +24,8 @@ func (a *app) commands() []commandGroup {
 			a.historyCommand(),
 		}},
 		{"Serve and connect:", []*cobra.Command{
-			// serve, keys, mcp, hook, install and the like
+			a.serveCommand(),
+			a.keysCommand(),
 		}},
 		{"Coding agents:", []*cobra.Command{
 			a.installCommand(),

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/loci/loci/internal/chat"
+	"github.com/loci/loci/internal/record"
 	"github.com/loci/loci/memory"
 )
 
@@ -88,7 +89,7 @@ func (w AddRequest) Request(zone *time.Location) (r memory.AddRequest, notices [
 		Metadata: w.Metadata, Categories: w.Categories, ExpiresOn: w.ExpiresOn, Pinned: w.Pinned, Immutable: w.Immutable,
 		Supersedes: w.Supersedes, Captured: w.Captured, Wait: w.Wait, Guide: w.value(),
 	}
-	if zone, err = zoneOf(w.Timezone, zone); err != nil {
+	if zone, err = record.Zone(w.Timezone, zone); err != nil {
 		return r, nil, err
 	}
 	if r.At, err = cmp.Or(w.Timestamp, w.ObservationDatetime, w.ObservationDate).In("timestamp", zone); err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/loci/loci/internal/record"
 	"github.com/loci/loci/memory"
 )
 
@@ -38,7 +39,7 @@ type Clock struct {
 }
 
 func (c Clock) read(zone *time.Location) (now, asOf time.Time, err error) {
-	if zone, err = zoneOf(c.Timezone, zone); err != nil {
+	if zone, err = record.Zone(c.Timezone, zone); err != nil {
 		return now, asOf, err
 	}
 	if now, err = c.Now.In("reference_date", zone); err != nil {

@@ -78,18 +78,6 @@ func (t Time) Through(field string, zone *time.Location) (time.Time, error) {
 	return at, err
 }
 
-// zoneOf returns the zone that a request names, else the fallback.
-func zoneOf(name string, fallback *time.Location) (*time.Location, error) {
-	if name == "" {
-		return fallback, nil
-	}
-	zone, err := time.LoadLocation(name)
-	if err != nil {
-		return nil, memory.Invalidf("unknown timezone %q: use an IANA name such as Asia/Shanghai", name)
-	}
-	return zone, nil
-}
-
 // ID is an owner's id. Apps whose users are numbered send it as a number.
 type ID string
 
@@ -120,6 +108,11 @@ func NewOwner(o memory.Owner) Owner { return Owner{ID(o.User), ID(o.Agent), ID(o
 // Value returns the ids.
 func (o Owner) Value() memory.Owner {
 	return memory.Owner{User: string(o.User), Agent: string(o.Agent), App: string(o.App), Run: string(o.Run)}
+}
+
+// Scope returns the scope of just these ids.
+func (o Owner) Scope() memory.Scope {
+	return memory.Scope{User: string(o.User), Agent: string(o.Agent), App: string(o.App), Run: string(o.Run)}
 }
 
 // Filter returns the filter that asks for each of the ids, or nil if there is none.
@@ -188,7 +181,7 @@ func NewNotes(notices []string) Notes { return Notes{notices, strings.Join(notic
 
 // Message is a reply that only acknowledges.
 type Message struct {
-	Message string `json:"message"`
+	Text string `json:"message"`
 	Notes
 }
 

@@ -105,7 +105,7 @@ func (c confined) UpdateSettings(ctx context.Context, patch memory.SettingsPatch
 }
 
 func (c confined) ClaimProject(ctx context.Context, wanted, repository string) (string, error) {
-	return c.inner.ClaimProject(ctx, wanted, repository)
+	return with(c, Write, func() (string, error) { return c.inner.ClaimProject(ctx, wanted, repository) })
 }
 
 func (c confined) Search(ctx context.Context, req memory.SearchRequest) (memory.Results, error) {

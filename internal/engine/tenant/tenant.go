@@ -67,6 +67,15 @@ func assign[T any](field, value *T) {
 
 // ClaimProject implements [memory.Service].
 func (e *Engine) ClaimProject(ctx context.Context, scope memory.Scope, wanted, repository string) (string, error) {
+	return e.projectID(ctx, scope, wanted, repository, true)
+}
+
+// ProjectID is ClaimProject for a caller who may not write: an id that is free stays free.
+func (e *Engine) ProjectID(ctx context.Context, scope memory.Scope, wanted, repository string) (string, error) {
+	return e.projectID(ctx, scope, wanted, repository, false)
+}
+
+func (e *Engine) projectID(ctx context.Context, scope memory.Scope, wanted, repository string, claim bool) (string, error) {
 	if repository == "" {
 		return "", memory.Invalidf("a project is claimed for a repository, and none is named")
 	}
@@ -84,13 +93,13 @@ func (e *Engine) ClaimProject(ctx context.Context, scope memory.Scope, wanted, r
 		return err
 	}
 	// Every hook asks, so the usual case must not take the write lock.
-	if err = e.Store.Read(ctx, scope.TenantName(), ask); err == nil && holder == 0 {
+	if err = e.Store.Read(ctx, scope.TenantName(), ask); err == nil && holder == 0 && claim {
 		err = e.Store.Write(ctx, scope.TenantName(), ask)
 	}
 	if err != nil {
 		return "", err
 	}
-	if holder == claimant {
+	if holder == claimant || holder == 0 {
 		return wanted, nil
 	}
 	return fmt.Sprintf("%s-%06x", wanted, record.Digest(repository)>>39), nil
