@@ -75,13 +75,7 @@ func (m *Model) embed(ctx context.Context, queue queue, prefix string, texts []s
 
 // Reads returns the share, from 0 to 1, of text's letters that are in scripts which the model was made to read.
 // Where it is low, the text's vector is noise. Text with no letters counts as read.
-func (m *Model) Reads(text string) float32 {
-	if m.runner.enter() != nil {
-		return 0
-	}
-	defer m.runner.leave()
-	return m.runner.tokenizer.Reads(text)
-}
+func (m *Model) Reads(text string) float32 { return m.runner.reads(text) }
 
 // Reranker scores texts against a query by reading each pair together. It is safe for concurrent use.
 type Reranker struct{ runner *runner }
@@ -102,6 +96,9 @@ func (r *Reranker) Score(ctx context.Context, query string, texts []string) ([]f
 		r.runner.tokenizer.EncodePair(out, query, r.runner.cased(text), r.runner.MaxTokens)
 	})
 }
+
+// Reads is as for a Model: where it is low, the scores are noise.
+func (r *Reranker) Reads(text string) float32 { return r.runner.reads(text) }
 
 // Close waits for calls under way, and frees the model.
 func (r *Reranker) Close() error { return r.runner.close() }

@@ -113,24 +113,48 @@ func (f folder) pack(to io.Writer, stamp string) error {
 	if err != nil {
 		return inFile(weightsFile, err)
 	}
-	if scores := checkpoint.Has("classifier.weight"); scores != (f.use == reranking) {
+	if bert.HasScorer(checkpoint) != (f.use == reranking) {
 		return errors.New("it is a model of the other kind: a reranker has a classifier, and an embedding model has none")
 	}
 	head, err := f.header(config, hex.EncodeToString(sum.Sum(nil)))
 	if err != nil {
 		return err
 	}
-	vocabulary, err := f.text(tokenizerFile)
+	compiled, sample, err := f.vocabulary(config, head.MaxTokens)
 	if err != nil {
-		return err
+		return inFile(tokenizerFile, err)
 	}
 	w := &flat.Writer{To: to}
 	head.Stamp = stamp
 	w.PutJSON(head)
-	if err := tokenizer.Compile(w, vocabulary, config.Vocabulary, config.TokenTypes); err != nil {
-		return inFile(tokenizerFile, err)
+	flat.Put(w, compiled)
+	return cmp.Or(inFile(weightsFile, bert.Pack(w, config, checkpoint, sample)), w.Err)
+}
+
+// sampleTexts show packing which activations run large. Almost any would do: the largest belong to the
+// special tokens and to punctuation.
+var sampleTexts = []string{"", "No.", "See you tomorrow!", "How long does the train take?", "We painted the kitchen green in 2019."}
+
+// vocabulary returns the compiled tokenizer, and the sample in its tokens.
+func (f folder) vocabulary(config bert.Config, limit int) (compiled []byte, sample bert.Batch, err error) {
+	description, err := f.text(tokenizerFile)
+	if err != nil {
+		return nil, sample, err
 	}
-	return cmp.Or(inFile(weightsFile, bert.Pack(w, config, checkpoint)), w.Err)
+	if compiled, err = tokenizer.Compile(description, config.Vocabulary, config.TokenTypes); err != nil {
+		return nil, sample, err
+	}
+	t, err := tokenizer.Load(compiled)
+	if err != nil {
+		return nil, sample, err
+	}
+	var tokens tokenizer.Tokens
+	for _, text := range sampleTexts {
+		t.Encode(&tokens, text, limit)
+		sample.Ends = append(sample.Ends, len(tokens.IDs))
+	}
+	sample.IDs, sample.Types = tokens.IDs, tokens.Types
+	return compiled, sample, nil
 }
 
 func (f folder) config() (bert.Config, error) {

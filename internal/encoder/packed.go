@@ -21,7 +21,7 @@ import (
 
 // packedVersion is in a packed file's name, so that two versions of loci can share a cache.
 // Raise it whenever the same folder would pack to other bytes.
-const packedVersion = 1
+const packedVersion = 2
 
 // header opens a packed file.
 type header struct {
@@ -77,8 +77,9 @@ func loadPacked(ctx context.Context, source folder, cacheDir string) (*packed, e
 func unpack(data []byte, stamp string, release func() error) (*packed, error) {
 	r, model := &flat.Reader{Data: data}, &packed{release: release}
 	r.GetJSON(&model.header)
-	model.tokenizer, model.network = tokenizer.Load(r), bert.Load(r)
-	if r.Err != nil || model.Stamp != stamp {
+	var err error
+	model.tokenizer, err = tokenizer.Load(flat.Get[byte](r))
+	if model.network = bert.Load(r); err != nil || r.Err != nil || model.Stamp != stamp {
 		return nil, errors.Join(flat.ErrDamaged, release())
 	}
 	return model, nil

@@ -73,6 +73,14 @@ func (r *runner) close() error {
 	return r.release()
 }
 
+func (r *runner) reads(text string) float32 {
+	if r.enter() != nil {
+		return 0
+	}
+	defer r.leave()
+	return r.tokenizer.Reads(text)
+}
+
 // run returns the network's results for texts, end to end.
 func (r *runner) run(ctx context.Context, q queue, texts []string, encode func(*tokenizer.Tokens, string)) ([]float32, error) {
 	if err := r.enter(); err != nil {

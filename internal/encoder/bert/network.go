@@ -96,19 +96,20 @@ func Load(r *flat.Reader) *Network {
 	floats := func(count int) []float32 { return flat.GetN[float32](r, count) }
 	norm := func() *kernel.Norm { return kernel.NewNorm(floats(n.Width), floats(n.Width), n.Epsilon) }
 	matrix := func(in, out int) kernel.Matrix {
-		return kernel.Matrix{In: in, Out: out, Weights: flat.GetN[int8](r, in*out), Columns: floats(3 * out)}
+		return kernel.Matrix{In: in, Out: out, Outliers: flat.GetN[int32](r, kernel.Outliers), Weights: flat.GetN[int8](r, in*out), Columns: floats(kernel.ColumnFields * out)}
 	}
 	n.words, n.wordScales = flat.GetN[int16](r, n.Vocabulary*n.Width), floats(n.Vocabulary)
 	n.positions, n.types, n.inputNorm = floats(n.Positions*n.Width), floats(n.TokenTypes*n.Width), norm()
 	for len(n.layers) < n.Layers && r.Err == nil {
-		n.layers = append(n.layers, layer{
-			qkv: matrix(n.Width, 3*n.Width), merge: matrix(n.Width, n.Width), attendNorm: norm(),
-			up: matrix(n.Width, n.Inner), down: matrix(n.Inner, n.Width), feedNorm: norm(),
-		})
+		n.layers = append(n.layers, layer{attendNorm: norm(), feedNorm: norm()})
 	}
 	if n.Output == Logit {
 		n.pooler = dense{floats(n.Width * n.Width), floats(n.Width)}
 		n.scorer = dense{floats(n.Width), floats(1)}
+	}
+	for i := range n.layers {
+		l := &n.layers[i]
+		l.qkv, l.merge, l.up, l.down = matrix(n.Width, 3*n.Width), matrix(n.Width, n.Width), matrix(n.Width, n.Inner), matrix(n.Inner, n.Width)
 	}
 	if r.Err != nil {
 		return nil

@@ -4,13 +4,14 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/loci/loci/internal/encoder/flat"
 	"github.com/loci/loci/internal/encoder/kernel"
 	"github.com/loci/loci/internal/encoder/safetensors"
 )
 
-// packer converts tensors one by one, so that a large model is never all in memory. After a failure it does nothing.
+// packer converts tensors one by one, so that a large model is never all in memory. After a failure it reads no more.
 type packer struct {
 	Config
 	to     *flat.Writer
@@ -19,44 +20,97 @@ type packer struct {
 	err    error
 }
 
-const wordsTensor = "embeddings.word_embeddings.weight"
+const (
+	wordsTensor  = "embeddings.word_embeddings.weight"
+	queryTensor  = "attention.self.query"
+	scorerTensor = "classifier." // the one that lies outside a checkpoint's prefix
+)
 
-// Pack writes a checkpoint, whose config has passed Check, in the form that Load reads.
-func Pack(w *flat.Writer, config Config, checkpoint *safetensors.File) error {
+// HasScorer reports whether checkpoint can give a Logit.
+func HasScorer(checkpoint *safetensors.File) bool { return checkpoint.Has(scorerTensor + "weight") }
+
+// Pack writes a checkpoint, whose config has passed Check, in the form that Load reads. The network is run on
+// sample as it is packed, to learn which inputs of each matrix are outliers.
+func Pack(w *flat.Writer, config Config, checkpoint *safetensors.File, sample Batch) error {
 	p := &packer{Config: config, to: w, from: checkpoint}
 	if checkpoint.Has("bert." + wordsTensor) {
 		p.prefix = "bert."
 	}
 	w.PutJSON(config)
-	p.words()
-	p.copy("embeddings.position_embeddings.weight", p.Positions, p.Width)
-	p.copy("embeddings.token_type_embeddings.weight", p.TokenTypes, p.Width)
-	p.norm("embeddings.LayerNorm")
-	for i := 0; i < p.Layers && p.err == nil && w.Err == nil; i++ {
-		name := fmt.Sprintf("encoder.layer.%d.", i)
-		// Queries carry attention's 1/sqrt(d), and the change of base that lets softmax use powers of two.
-		query := p.dense(name+"attention.self.query", p.Width, p.Width)
-		query.scale(float32(math.Log2E / math.Sqrt(float64(p.headWidth()))))
-		p.matrix(query, p.dense(name+"attention.self.key", p.Width, p.Width), p.dense(name+"attention.self.value", p.Width, p.Width))
-		p.matrix(p.dense(name+"attention.output.dense", p.Width, p.Width))
-		p.norm(name + "attention.output.LayerNorm")
-		p.matrix(p.dense(name+"intermediate.dense", p.Width, p.Inner))
-		p.matrix(p.dense(name+"output.dense", p.Inner, p.Width))
-		p.norm(name + "output.LayerNorm")
+	n := &Network{Config: config}
+	n.words, n.wordScales = p.words(sample.IDs)
+	n.positions = p.copy("embeddings.position_embeddings.weight", p.Positions, p.Width)
+	n.types = p.copy("embeddings.token_type_embeddings.weight", p.TokenTypes, p.Width)
+	n.inputNorm = p.norm("embeddings.LayerNorm")
+	for i := 0; i < p.Layers && p.err == nil; i++ {
+		n.layers = append(n.layers, layer{attendNorm: p.norm(layerName(i, "attention.output.LayerNorm")), feedNorm: p.norm(layerName(i, "output.LayerNorm"))})
 	}
 	if p.Output == Logit {
-		p.copy("pooler.dense.weight", p.Width, p.Width)
-		p.copy("pooler.dense.bias", p.Width)
-		p.prefix = ""
-		p.copy("classifier.weight", 1, p.Width)
-		p.copy("classifier.bias", 1)
+		n.pooler = dense{p.copy("pooler.dense.weight", p.Width, p.Width), p.copy("pooler.dense.bias", p.Width)}
+		n.scorer = dense{p.copy(scorerTensor+"weight", 1, p.Width), p.copy(scorerTensor+"bias", 1)}
 	}
+	if p.err != nil {
+		return p.err
+	}
+	return p.matrices(n, sample)
+}
+
+func layerName(i int, part string) string { return fmt.Sprintf("encoder.layer.%d.%s", i, part) }
+
+// matrices packs and writes each matrix when a pass over sample first comes to it.
+func (p *packer) matrices(n *Network, sample Batch) error {
+	sources := map[*kernel.Matrix]func() dense{}
+	for i := range n.layers {
+		source := func(m *kernel.Matrix, in, out int, parts ...string) {
+			m.In, m.Out = in, out*len(parts)
+			for _, part := range parts {
+				p.tensor(layerName(i, part+".weight"), out, in) // sizes are checked before any memory is taken
+			}
+			sources[m] = func() (all dense) {
+				for _, part := range parts {
+					d := p.dense(layerName(i, part), in, out)
+					all = dense{append(all.weights, d.weights...), append(all.bias, d.bias...)}
+				}
+				return all
+			}
+		}
+		l := &n.layers[i]
+		source(&l.qkv, p.Width, p.Width, queryTensor, "attention.self.key", "attention.self.value")
+		source(&l.merge, p.Width, p.Width, "attention.output.dense")
+		source(&l.up, p.Width, p.Inner, "intermediate.dense")
+		source(&l.down, p.Inner, p.Width, "output.dense")
+	}
+	if p.err != nil {
+		return p.err
+	}
+	pass := n.NewPass()
+	pass.prepare = func(m *kernel.Matrix, inputs []float32) {
+		if m.Weights != nil {
+			return
+		}
+		d := sources[m]()
+		if p.err != nil {
+			d = dense{make([]float32, m.In*m.Out), make([]float32, m.Out)} // a pass cannot be stopped
+		}
+		*m = kernel.Pack(d.weights, d.bias, inputs)
+		flat.Put(p.to, m.Outliers)
+		flat.Put(p.to, m.Weights)
+		flat.Put(p.to, m.Columns)
+	}
+	sample.IDs = make([]int32, len(sample.IDs))
+	for i := range sample.IDs {
+		sample.IDs[i] = int32(i) // n holds the sample's words alone, in its order
+	}
+	pass.Run(sample, 1, func(int) []float32 { return make([]float32, n.Dim()) })
 	return p.err
 }
 
 func (p *packer) tensor(name string, shape ...int) (t *safetensors.Tensor) {
+	if !strings.HasPrefix(name, scorerTensor) {
+		name = p.prefix + name
+	}
 	if p.err == nil {
-		t, p.err = p.from.Tensor(p.prefix+name, shape...)
+		t, p.err = p.from.Tensor(name, shape...)
 	}
 	return t
 }
@@ -71,60 +125,55 @@ func (p *packer) floats(name string, shape ...int) []float32 {
 	return values
 }
 
-func (p *packer) copy(name string, shape ...int) { flat.Put(p.to, p.floats(name, shape...)) }
+// copy writes a tensor as it is, and returns it.
+func (p *packer) copy(name string, shape ...int) []float32 {
+	values := p.floats(name, shape...)
+	flat.Put(p.to, values)
+	return values
+}
 
-func (p *packer) norm(name string) {
-	p.copy(name+".weight", p.Width)
-	p.copy(name+".bias", p.Width)
+func (p *packer) norm(name string) *kernel.Norm {
+	return kernel.NewNorm(p.copy(name+".weight", p.Width), p.copy(name+".bias", p.Width), p.Epsilon)
 }
 
 func (p *packer) dense(name string, in, out int) dense {
-	return dense{p.floats(name+".weight", out, in), p.floats(name+".bias", out)}
-}
-
-func (d dense) scale(by float32) {
-	for _, values := range [][]float32{d.weights, d.bias} {
-		for i := range values {
-			values[i] *= by
+	d := dense{p.floats(name+".weight", out, in), p.floats(name+".bias", out)}
+	if strings.HasSuffix(name, queryTensor) {
+		// Queries carry attention's 1/sqrt(d), and the change of base that lets softmax use powers of two.
+		scale := float32(math.Log2E / math.Sqrt(float64(p.headWidth())))
+		for _, values := range [][]float32{d.weights, d.bias} {
+			for i := range values {
+				values[i] *= scale
+			}
 		}
 	}
+	return d
 }
 
-// matrix writes layers that share their inputs as one.
-func (p *packer) matrix(layers ...dense) {
-	if p.err != nil {
-		return
-	}
-	var all dense
-	for _, d := range layers {
-		all = dense{append(all.weights, d.weights...), append(all.bias, d.bias...)}
-	}
-	m := kernel.Pack(all.weights, all.bias)
-	flat.Put(p.to, m.Weights)
-	flat.Put(p.to, m.Columns)
-}
-
-// words writes the word embeddings in 16 bits, with a scale for each word.
-func (p *packer) words() {
+// words writes the word embeddings in 16 bits, with a scale for each word, and returns those of ids.
+func (p *packer) words(ids []int32) (kept []int16, keptScales []float32) {
 	t := p.tensor(wordsTensor, p.Vocabulary, p.Width)
 	if p.err != nil {
-		return
+		return nil, nil
 	}
-	const wordsAtOnce = 256
-	scales, buffer, levels := make([]float32, 0, p.Vocabulary), make([]float32, wordsAtOnce*p.Width), make([]int16, p.Width)
+	kept, keptScales = make([]int16, len(ids)*p.Width), make([]float32, len(ids))
+	word, levels, scales := make([]float32, p.Width), make([]int16, p.Width), make([]float32, p.Vocabulary)
 	flat.PutParts(p.to, t.Len, func(put func([]int16)) {
-		for len(scales) < p.Vocabulary && p.err == nil {
-			part := buffer[:min(wordsAtOnce, p.Vocabulary-len(scales))*p.Width]
-			p.err = t.Read(part)
-			for word := range slices.Chunk(part, p.Width) {
-				scale := max(slices.Max(word), -slices.Min(word), 1e-20) / math.MaxInt16
-				for i, v := range word {
-					levels[i] = int16(math.RoundToEven(float64(v / scale)))
+		for id := 0; id < p.Vocabulary && p.err == nil; id++ {
+			p.err = t.Read(word)
+			scales[id] = max(slices.Max(word), -slices.Min(word), 1e-20) / math.MaxInt16
+			for i, v := range word {
+				levels[i] = int16(math.RoundToEven(float64(v / scales[id])))
+			}
+			put(levels)
+			for i := range ids {
+				if int(ids[i]) == id {
+					copy(kept[i*p.Width:], levels)
+					keptScales[i] = scales[id]
 				}
-				put(levels)
-				scales = append(scales, scale)
 			}
 		}
 	})
 	flat.Put(p.to, scales)
+	return kept, keptScales
 }

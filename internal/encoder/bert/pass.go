@@ -36,6 +36,7 @@ type Pass struct {
 	inner, delta []float32
 	attention    [maxCrew]attentionScratch
 
+	prepare   func(m *kernel.Matrix, inputs []float32) // set while a network is packed
 	crew      crew
 	product   product
 	firstOnly bool // only each input's first token is still of interest
@@ -128,7 +129,10 @@ func (p *Pass) embed() {
 }
 
 func (p *Pass) multiply(out, in []float32, m *kernel.Matrix, activate bool) {
-	kernel.Quantize(p.inputs, in, m.In)
+	if p.prepare != nil {
+		p.prepare(m, in)
+	}
+	kernel.Quantize(p.inputs, in, m)
 	p.product = product{m, out, len(in) / m.In, activate}
 	p.crew.share(p, (*Pass).multiplyPart)
 }

@@ -18,7 +18,7 @@ func choose(candidates []*routines) *routines {
 	return baseline
 }
 
-func near(a, b float32) bool { return abs(a-b) <= 1e-4*(1+abs(b)) }
+func near(a, b float32) bool { return abs(a-b) <= 1e-3+1e-5*abs(b) }
 
 // sample runs every routine on fixed inputs, large enough for each loop to turn twice.
 func (r *routines) sample() []float32 {
@@ -35,12 +35,17 @@ func (r *routines) sample() []float32 {
 		}
 		return x
 	}
-	m := Matrix{In: depth, Out: Block, Weights: make([]int8, depth*Block), Columns: floats(3 * Block)}
-	for i := range m.Weights {
-		m.Weights[i] = int8(level(laneBudget / len(laneInputs)))
+	m := Matrix{In: depth, Out: Block, Weights: make([]int8, depth*Block), Columns: floats(ColumnFields * Block), Outliers: []int32{5, 70, 9}}
+	for c := range Block {
+		sum := 0
+		for k := range depth {
+			weight := level(laneBudget / len(laneInputs))
+			m.Weights[m.index(c, k)], sum = int8(weight), sum+weight
+		}
+		*m.column(c, columnSum) = float32(sum) * *m.column(c, columnScale)
 	}
 	x, in, results := floats(rows*depth), NewInputs(rows, depth), make([]float32, rows*Block)
-	r.Quantize(in, x, depth)
+	r.Quantize(in, x, &m)
 	r.Multiply(results, in, &m, 0)
 
 	r.AddNorm(x, floats(len(x)), NewNorm(floats(depth), floats(depth), 1e-12))

@@ -2,12 +2,34 @@ package kernel
 
 import "math"
 
+// Outliers is how many of a layer's inputs stay floats. In BERT two or three run to tens of times the size of
+// the rest: as bytes they would take most of the range, and magnify the rounding of their weights.
+const Outliers = 3
+
+// What is kept beside the bytes, for each row of inputs and for each column of weights.
+const (
+	rowScale = iota
+	rowOffset
+	rowOutliers
+	rowFields = rowOutliers + Outliers
+)
+
+const (
+	columnScale = iota
+	columnBias
+	columnSum
+	columnOutliers
+	// ColumnFields is the length of a Matrix's Columns for each output.
+	ColumnFields = columnOutliers + Outliers
+)
+
 // Matrix is a linear layer with 8-bit weights, in the one layout that every instruction set reads.
 type Matrix struct {
-	In, Out int
+	In, Out  int
+	Outliers []int32
 	// Weights holds, for each panel of outputs and each four inputs, four weights for each output.
 	Weights []int8
-	// Columns holds, for each panel, its outputs' scales, then their sums of weights, then their biases.
+	// Columns holds, for each panel, its outputs' scales, biases, sums of weights, and weights of each outlier.
 	Columns []float32
 }
 
@@ -19,27 +41,46 @@ const laneBudget = 128
 // laneInputs is which of 16 adjacent inputs share the first lane. The second has those two further on.
 var laneInputs = [8]int{0, 1, 4, 5, 8, 9, 12, 13}
 
-// Pack quantises weights, one row for each bias. Both dimensions are multiples of Block.
-func Pack(weights, bias []float32) Matrix {
-	m := Matrix{In: len(weights) / len(bias), Out: len(bias), Weights: make([]int8, len(weights)), Columns: make([]float32, 3*len(bias))}
+// Pack quantises weights, one row for each bias. Both dimensions are multiples of Block. The outliers are the
+// inputs that are largest in sample, some rows of typical ones.
+func Pack(weights, bias, sample []float32) Matrix {
+	m := Matrix{In: len(weights) / len(bias), Out: len(bias), Weights: make([]int8, len(weights)), Columns: make([]float32, ColumnFields*len(bias))}
 	mustBeBlocks(m.In)
 	mustBeBlocks(m.Out)
-	levels := make([]int8, m.In)
+	energy := make([]float32, m.In)
+	for i, v := range sample {
+		energy[i%m.In] += v * v
+	}
+	for range Outliers {
+		largest := 0
+		for k, e := range energy {
+			if e > energy[largest] {
+				largest = k
+			}
+		}
+		m.Outliers, energy[largest] = append(m.Outliers, int32(largest)), -1
+	}
+	row, levels := make([]float32, m.In), make([]int8, m.In)
 	for c := range m.Out {
-		scale := quantizeWeights(levels, weights[c*m.In:][:m.In])
-		sum := 0
+		copy(row, weights[c*m.In:])
+		for i, k := range m.Outliers {
+			*m.column(c, columnOutliers+i), row[k] = row[k], 0
+		}
+		scale, sum := quantizeWeights(levels, row), 0
 		for k, level := range levels {
 			m.Weights[m.index(c, k)] = level
 			sum += int(level)
 		}
-		column := m.column(c)
-		column[0], column[Panel], column[2*Panel] = scale, float32(sum), bias[c]
+		*m.column(c, columnScale), *m.column(c, columnBias), *m.column(c, columnSum) = scale, bias[c], float32(sum)*scale
 	}
 	return m
 }
 
-func (m *Matrix) index(c, k int) int     { return c/Panel*Panel*m.In + k/4*4*Panel + c%Panel*4 + k%4 }
-func (m *Matrix) column(c int) []float32 { return m.Columns[c/Panel*3*Panel+c%Panel:] }
+func (m *Matrix) index(c, k int) int { return c/Panel*Panel*m.In + k/4*4*Panel + c%Panel*4 + k%4 }
+
+func (m *Matrix) column(c, field int) *float32 {
+	return &m.Columns[(c/Panel*ColumnFields+field)*Panel+c%Panel]
+}
 
 // eachLane calls visit with the first input of each lane of a row.
 func eachLane(n int, visit func(start int)) {
@@ -102,34 +143,50 @@ func abs(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^
 type Inputs struct {
 	rows, depth int
 	bytes       []uint8   // for each tile of rows and each block of inputs, a block of each row
-	ranges      []float32 // scale and offset of each row
+	ranges      []float32 // the fields of each row
 }
 
 // NewInputs returns room for rows of up to depth values.
 func NewInputs(rows, depth int) *Inputs {
 	rows = RoundUp(rows, TileRows)
-	return &Inputs{bytes: Aligned[uint8](rows * depth), ranges: make([]float32, 2*rows)}
+	return &Inputs{bytes: Aligned[uint8](rows * depth), ranges: make([]float32, rowFields*rows)}
 }
 
 func (in *Inputs) index(row, k int) int {
 	return row/TileRows*TileRows*in.depth + k/Block*TileRows*Block + row%TileRows*Block + k%Block
 }
 
-// Quantize fills in from the rows of x, each of depth values.
-func Quantize(in *Inputs, x []float32, depth int) { active().Quantize(in, x, depth) }
+// Quantize fills in from the rows of x, for multiplying by m. It writes to x, and leaves it as it was.
+func Quantize(in *Inputs, x []float32, m *Matrix) { active().Quantize(in, x, m) }
 
-func (r *routines) Quantize(in *Inputs, x []float32, depth int) {
-	mustBeBlocks(depth)
-	rows := len(x) / depth
-	in.rows, in.depth = RoundUp(rows, TileRows), depth
-	_ = in.bytes[in.rows*depth-1]
-	clear(in.ranges[2*rows : 2*in.rows])
+func (r *routines) Quantize(in *Inputs, x []float32, m *Matrix) {
+	mustBeBlocks(m.In)
+	rows := len(x) / m.In
+	in.rows, in.depth = RoundUp(rows, TileRows), m.In
+	_ = in.bytes[in.rows*m.In-1]
+	clear(in.ranges[:rowFields*in.rows])
+	in.takeOutliers(x, m)
 	for row := range rows {
 		if r == &plain {
-			quantizeGo(in, row, x[row*depth:][:depth])
+			quantizeGo(in, row, x[row*m.In:][:m.In])
 			continue
 		}
-		r.quantize(&x[row*depth], depth, &in.bytes[in.index(row, 0)], &in.ranges[2*row], &consts)
+		r.quantize(&x[row*m.In], m.In, &in.bytes[in.index(row, 0)], &in.ranges[rowFields*row], &consts)
+	}
+	for row := range rows {
+		for i, k := range m.Outliers {
+			x[row*m.In+int(k)] = in.ranges[row*rowFields+rowOutliers+i]
+		}
+	}
+}
+
+// takeOutliers moves the outliers out of x, so that they do not stretch their rows' ranges.
+func (in *Inputs) takeOutliers(x []float32, m *Matrix) {
+	for row := range len(x) / m.In {
+		for i, k := range m.Outliers {
+			at := row*m.In + int(k)
+			in.ranges[row*rowFields+rowOutliers+i], x[at] = x[at], 0
+		}
 	}
 }
 
@@ -150,6 +207,6 @@ func (r *routines) Multiply(out []float32, in *Inputs, m *Matrix, column int) {
 	width := r.panels * Panel
 	for c := column; c < column+Block; c += width {
 		r.matmul(&in.bytes[0], &in.ranges[0], in.rows, m.In, first(m.Weights[c*m.In:], width*m.In), Panel*m.In,
-			first(m.Columns[3*c:], 3*width), first(out[c:], (in.rows-1)*m.Out+width), 4*m.Out, &consts)
+			first(m.Columns[ColumnFields*c:], ColumnFields*width), first(out[c:], (in.rows-1)*m.Out+width), 4*m.Out, &consts)
 	}
 }

@@ -152,7 +152,7 @@ TEXT ·matmulNEON(SB), NOSPLIT, $288-80
 	MOVD weights+32(FP), R4
 	MOVD panelBytes+40(FP), R6
 	ADD R6, R4
-	VMOVI $128, V20.B16
+	VMOVI $128, V23.B16
 l1:
 	MOVD weights+32(FP), R5
 	MOVD panelBytes+40(FP), R6
@@ -180,535 +180,619 @@ l2:
 	FMOVQ 32(R7), F18
 	FMOVQ 48(R7), F19
 	PRFM 0(R4), PLDL2KEEP
-	FMOVQ 0(R0), F21
-	WORD $0x6e341eb5 // eor v21, v21, v20
-	WORD $0x4f95e200 // sdot[0] v0, v16, v21
-	WORD $0x4f95e221 // sdot[0] v1, v17, v21
-	WORD $0x4f95e242 // sdot[0] v2, v18, v21
-	WORD $0x4f95e263 // sdot[0] v3, v19, v21
-	FMOVQ 64(R0), F22
-	WORD $0x6e341ed6 // eor v22, v22, v20
-	WORD $0x4f96e204 // sdot[0] v4, v16, v22
-	WORD $0x4f96e225 // sdot[0] v5, v17, v22
-	WORD $0x4f96e246 // sdot[0] v6, v18, v22
-	WORD $0x4f96e267 // sdot[0] v7, v19, v22
-	FMOVQ 128(R0), F23
-	WORD $0x6e341ef7 // eor v23, v23, v20
-	WORD $0x4f97e208 // sdot[0] v8, v16, v23
-	WORD $0x4f97e229 // sdot[0] v9, v17, v23
-	WORD $0x4f97e24a // sdot[0] v10, v18, v23
-	WORD $0x4f97e26b // sdot[0] v11, v19, v23
-	FMOVQ 192(R0), F24
-	WORD $0x6e341f18 // eor v24, v24, v20
-	WORD $0x4f98e20c // sdot[0] v12, v16, v24
-	WORD $0x4f98e22d // sdot[0] v13, v17, v24
-	WORD $0x4f98e24e // sdot[0] v14, v18, v24
-	WORD $0x4f98e26f // sdot[0] v15, v19, v24
+	FMOVQ 0(R0), F24
+	WORD $0x6e371f18 // eor v24, v24, v23
+	WORD $0x4f98e200 // sdot[0] v0, v16, v24
+	WORD $0x4f98e221 // sdot[0] v1, v17, v24
+	WORD $0x4f98e242 // sdot[0] v2, v18, v24
+	WORD $0x4f98e263 // sdot[0] v3, v19, v24
+	FMOVQ 64(R0), F25
+	WORD $0x6e371f39 // eor v25, v25, v23
+	WORD $0x4f99e204 // sdot[0] v4, v16, v25
+	WORD $0x4f99e225 // sdot[0] v5, v17, v25
+	WORD $0x4f99e246 // sdot[0] v6, v18, v25
+	WORD $0x4f99e267 // sdot[0] v7, v19, v25
+	FMOVQ 128(R0), F26
+	WORD $0x6e371f5a // eor v26, v26, v23
+	WORD $0x4f9ae208 // sdot[0] v8, v16, v26
+	WORD $0x4f9ae229 // sdot[0] v9, v17, v26
+	WORD $0x4f9ae24a // sdot[0] v10, v18, v26
+	WORD $0x4f9ae26b // sdot[0] v11, v19, v26
+	FMOVQ 192(R0), F27
+	WORD $0x6e371f7b // eor v27, v27, v23
+	WORD $0x4f9be20c // sdot[0] v12, v16, v27
+	WORD $0x4f9be22d // sdot[0] v13, v17, v27
+	WORD $0x4f9be24e // sdot[0] v14, v18, v27
+	WORD $0x4f9be26f // sdot[0] v15, v19, v27
 	FMOVQ 64(R7), F16
 	FMOVQ 80(R7), F17
 	FMOVQ 96(R7), F18
 	FMOVQ 112(R7), F19
-	WORD $0x4fb5e200 // sdot[1] v0, v16, v21
-	WORD $0x4fb5e221 // sdot[1] v1, v17, v21
-	WORD $0x4fb5e242 // sdot[1] v2, v18, v21
-	WORD $0x4fb5e263 // sdot[1] v3, v19, v21
-	WORD $0x4fb6e204 // sdot[1] v4, v16, v22
-	WORD $0x4fb6e225 // sdot[1] v5, v17, v22
-	WORD $0x4fb6e246 // sdot[1] v6, v18, v22
-	WORD $0x4fb6e267 // sdot[1] v7, v19, v22
-	WORD $0x4fb7e208 // sdot[1] v8, v16, v23
-	WORD $0x4fb7e229 // sdot[1] v9, v17, v23
-	WORD $0x4fb7e24a // sdot[1] v10, v18, v23
-	WORD $0x4fb7e26b // sdot[1] v11, v19, v23
-	WORD $0x4fb8e20c // sdot[1] v12, v16, v24
-	WORD $0x4fb8e22d // sdot[1] v13, v17, v24
-	WORD $0x4fb8e24e // sdot[1] v14, v18, v24
-	WORD $0x4fb8e26f // sdot[1] v15, v19, v24
+	WORD $0x4fb8e200 // sdot[1] v0, v16, v24
+	WORD $0x4fb8e221 // sdot[1] v1, v17, v24
+	WORD $0x4fb8e242 // sdot[1] v2, v18, v24
+	WORD $0x4fb8e263 // sdot[1] v3, v19, v24
+	WORD $0x4fb9e204 // sdot[1] v4, v16, v25
+	WORD $0x4fb9e225 // sdot[1] v5, v17, v25
+	WORD $0x4fb9e246 // sdot[1] v6, v18, v25
+	WORD $0x4fb9e267 // sdot[1] v7, v19, v25
+	WORD $0x4fbae208 // sdot[1] v8, v16, v26
+	WORD $0x4fbae229 // sdot[1] v9, v17, v26
+	WORD $0x4fbae24a // sdot[1] v10, v18, v26
+	WORD $0x4fbae26b // sdot[1] v11, v19, v26
+	WORD $0x4fbbe20c // sdot[1] v12, v16, v27
+	WORD $0x4fbbe22d // sdot[1] v13, v17, v27
+	WORD $0x4fbbe24e // sdot[1] v14, v18, v27
+	WORD $0x4fbbe26f // sdot[1] v15, v19, v27
 	FMOVQ 128(R7), F16
 	FMOVQ 144(R7), F17
 	FMOVQ 160(R7), F18
 	FMOVQ 176(R7), F19
 	PRFM 64(R4), PLDL2KEEP
-	WORD $0x4f95ea00 // sdot[2] v0, v16, v21
-	WORD $0x4f95ea21 // sdot[2] v1, v17, v21
-	WORD $0x4f95ea42 // sdot[2] v2, v18, v21
-	WORD $0x4f95ea63 // sdot[2] v3, v19, v21
-	WORD $0x4f96ea04 // sdot[2] v4, v16, v22
-	WORD $0x4f96ea25 // sdot[2] v5, v17, v22
-	WORD $0x4f96ea46 // sdot[2] v6, v18, v22
-	WORD $0x4f96ea67 // sdot[2] v7, v19, v22
-	WORD $0x4f97ea08 // sdot[2] v8, v16, v23
-	WORD $0x4f97ea29 // sdot[2] v9, v17, v23
-	WORD $0x4f97ea4a // sdot[2] v10, v18, v23
-	WORD $0x4f97ea6b // sdot[2] v11, v19, v23
-	WORD $0x4f98ea0c // sdot[2] v12, v16, v24
-	WORD $0x4f98ea2d // sdot[2] v13, v17, v24
-	WORD $0x4f98ea4e // sdot[2] v14, v18, v24
-	WORD $0x4f98ea6f // sdot[2] v15, v19, v24
+	WORD $0x4f98ea00 // sdot[2] v0, v16, v24
+	WORD $0x4f98ea21 // sdot[2] v1, v17, v24
+	WORD $0x4f98ea42 // sdot[2] v2, v18, v24
+	WORD $0x4f98ea63 // sdot[2] v3, v19, v24
+	WORD $0x4f99ea04 // sdot[2] v4, v16, v25
+	WORD $0x4f99ea25 // sdot[2] v5, v17, v25
+	WORD $0x4f99ea46 // sdot[2] v6, v18, v25
+	WORD $0x4f99ea67 // sdot[2] v7, v19, v25
+	WORD $0x4f9aea08 // sdot[2] v8, v16, v26
+	WORD $0x4f9aea29 // sdot[2] v9, v17, v26
+	WORD $0x4f9aea4a // sdot[2] v10, v18, v26
+	WORD $0x4f9aea6b // sdot[2] v11, v19, v26
+	WORD $0x4f9bea0c // sdot[2] v12, v16, v27
+	WORD $0x4f9bea2d // sdot[2] v13, v17, v27
+	WORD $0x4f9bea4e // sdot[2] v14, v18, v27
+	WORD $0x4f9bea6f // sdot[2] v15, v19, v27
 	FMOVQ 192(R7), F16
 	FMOVQ 208(R7), F17
 	FMOVQ 224(R7), F18
 	FMOVQ 240(R7), F19
-	WORD $0x4fb5ea00 // sdot[3] v0, v16, v21
-	WORD $0x4fb5ea21 // sdot[3] v1, v17, v21
-	WORD $0x4fb5ea42 // sdot[3] v2, v18, v21
-	WORD $0x4fb5ea63 // sdot[3] v3, v19, v21
-	WORD $0x4fb6ea04 // sdot[3] v4, v16, v22
-	WORD $0x4fb6ea25 // sdot[3] v5, v17, v22
-	WORD $0x4fb6ea46 // sdot[3] v6, v18, v22
-	WORD $0x4fb6ea67 // sdot[3] v7, v19, v22
-	WORD $0x4fb7ea08 // sdot[3] v8, v16, v23
-	WORD $0x4fb7ea29 // sdot[3] v9, v17, v23
-	WORD $0x4fb7ea4a // sdot[3] v10, v18, v23
-	WORD $0x4fb7ea6b // sdot[3] v11, v19, v23
-	WORD $0x4fb8ea0c // sdot[3] v12, v16, v24
-	WORD $0x4fb8ea2d // sdot[3] v13, v17, v24
-	WORD $0x4fb8ea4e // sdot[3] v14, v18, v24
-	WORD $0x4fb8ea6f // sdot[3] v15, v19, v24
+	WORD $0x4fb8ea00 // sdot[3] v0, v16, v24
+	WORD $0x4fb8ea21 // sdot[3] v1, v17, v24
+	WORD $0x4fb8ea42 // sdot[3] v2, v18, v24
+	WORD $0x4fb8ea63 // sdot[3] v3, v19, v24
+	WORD $0x4fb9ea04 // sdot[3] v4, v16, v25
+	WORD $0x4fb9ea25 // sdot[3] v5, v17, v25
+	WORD $0x4fb9ea46 // sdot[3] v6, v18, v25
+	WORD $0x4fb9ea67 // sdot[3] v7, v19, v25
+	WORD $0x4fbaea08 // sdot[3] v8, v16, v26
+	WORD $0x4fbaea29 // sdot[3] v9, v17, v26
+	WORD $0x4fbaea4a // sdot[3] v10, v18, v26
+	WORD $0x4fbaea6b // sdot[3] v11, v19, v26
+	WORD $0x4fbbea0c // sdot[3] v12, v16, v27
+	WORD $0x4fbbea2d // sdot[3] v13, v17, v27
+	WORD $0x4fbbea4e // sdot[3] v14, v18, v27
+	WORD $0x4fbbea6f // sdot[3] v15, v19, v27
 	FMOVQ 256(R7), F16
 	FMOVQ 272(R7), F17
 	FMOVQ 288(R7), F18
 	FMOVQ 304(R7), F19
 	PRFM 128(R4), PLDL2KEEP
-	FMOVQ 16(R0), F21
-	WORD $0x6e341eb5 // eor v21, v21, v20
-	WORD $0x4f95e200 // sdot[0] v0, v16, v21
-	WORD $0x4f95e221 // sdot[0] v1, v17, v21
-	WORD $0x4f95e242 // sdot[0] v2, v18, v21
-	WORD $0x4f95e263 // sdot[0] v3, v19, v21
-	FMOVQ 80(R0), F22
-	WORD $0x6e341ed6 // eor v22, v22, v20
-	WORD $0x4f96e204 // sdot[0] v4, v16, v22
-	WORD $0x4f96e225 // sdot[0] v5, v17, v22
-	WORD $0x4f96e246 // sdot[0] v6, v18, v22
-	WORD $0x4f96e267 // sdot[0] v7, v19, v22
-	FMOVQ 144(R0), F23
-	WORD $0x6e341ef7 // eor v23, v23, v20
-	WORD $0x4f97e208 // sdot[0] v8, v16, v23
-	WORD $0x4f97e229 // sdot[0] v9, v17, v23
-	WORD $0x4f97e24a // sdot[0] v10, v18, v23
-	WORD $0x4f97e26b // sdot[0] v11, v19, v23
-	FMOVQ 208(R0), F24
-	WORD $0x6e341f18 // eor v24, v24, v20
-	WORD $0x4f98e20c // sdot[0] v12, v16, v24
-	WORD $0x4f98e22d // sdot[0] v13, v17, v24
-	WORD $0x4f98e24e // sdot[0] v14, v18, v24
-	WORD $0x4f98e26f // sdot[0] v15, v19, v24
+	FMOVQ 16(R0), F24
+	WORD $0x6e371f18 // eor v24, v24, v23
+	WORD $0x4f98e200 // sdot[0] v0, v16, v24
+	WORD $0x4f98e221 // sdot[0] v1, v17, v24
+	WORD $0x4f98e242 // sdot[0] v2, v18, v24
+	WORD $0x4f98e263 // sdot[0] v3, v19, v24
+	FMOVQ 80(R0), F25
+	WORD $0x6e371f39 // eor v25, v25, v23
+	WORD $0x4f99e204 // sdot[0] v4, v16, v25
+	WORD $0x4f99e225 // sdot[0] v5, v17, v25
+	WORD $0x4f99e246 // sdot[0] v6, v18, v25
+	WORD $0x4f99e267 // sdot[0] v7, v19, v25
+	FMOVQ 144(R0), F26
+	WORD $0x6e371f5a // eor v26, v26, v23
+	WORD $0x4f9ae208 // sdot[0] v8, v16, v26
+	WORD $0x4f9ae229 // sdot[0] v9, v17, v26
+	WORD $0x4f9ae24a // sdot[0] v10, v18, v26
+	WORD $0x4f9ae26b // sdot[0] v11, v19, v26
+	FMOVQ 208(R0), F27
+	WORD $0x6e371f7b // eor v27, v27, v23
+	WORD $0x4f9be20c // sdot[0] v12, v16, v27
+	WORD $0x4f9be22d // sdot[0] v13, v17, v27
+	WORD $0x4f9be24e // sdot[0] v14, v18, v27
+	WORD $0x4f9be26f // sdot[0] v15, v19, v27
 	FMOVQ 320(R7), F16
 	FMOVQ 336(R7), F17
 	FMOVQ 352(R7), F18
 	FMOVQ 368(R7), F19
-	WORD $0x4fb5e200 // sdot[1] v0, v16, v21
-	WORD $0x4fb5e221 // sdot[1] v1, v17, v21
-	WORD $0x4fb5e242 // sdot[1] v2, v18, v21
-	WORD $0x4fb5e263 // sdot[1] v3, v19, v21
-	WORD $0x4fb6e204 // sdot[1] v4, v16, v22
-	WORD $0x4fb6e225 // sdot[1] v5, v17, v22
-	WORD $0x4fb6e246 // sdot[1] v6, v18, v22
-	WORD $0x4fb6e267 // sdot[1] v7, v19, v22
-	WORD $0x4fb7e208 // sdot[1] v8, v16, v23
-	WORD $0x4fb7e229 // sdot[1] v9, v17, v23
-	WORD $0x4fb7e24a // sdot[1] v10, v18, v23
-	WORD $0x4fb7e26b // sdot[1] v11, v19, v23
-	WORD $0x4fb8e20c // sdot[1] v12, v16, v24
-	WORD $0x4fb8e22d // sdot[1] v13, v17, v24
-	WORD $0x4fb8e24e // sdot[1] v14, v18, v24
-	WORD $0x4fb8e26f // sdot[1] v15, v19, v24
+	WORD $0x4fb8e200 // sdot[1] v0, v16, v24
+	WORD $0x4fb8e221 // sdot[1] v1, v17, v24
+	WORD $0x4fb8e242 // sdot[1] v2, v18, v24
+	WORD $0x4fb8e263 // sdot[1] v3, v19, v24
+	WORD $0x4fb9e204 // sdot[1] v4, v16, v25
+	WORD $0x4fb9e225 // sdot[1] v5, v17, v25
+	WORD $0x4fb9e246 // sdot[1] v6, v18, v25
+	WORD $0x4fb9e267 // sdot[1] v7, v19, v25
+	WORD $0x4fbae208 // sdot[1] v8, v16, v26
+	WORD $0x4fbae229 // sdot[1] v9, v17, v26
+	WORD $0x4fbae24a // sdot[1] v10, v18, v26
+	WORD $0x4fbae26b // sdot[1] v11, v19, v26
+	WORD $0x4fbbe20c // sdot[1] v12, v16, v27
+	WORD $0x4fbbe22d // sdot[1] v13, v17, v27
+	WORD $0x4fbbe24e // sdot[1] v14, v18, v27
+	WORD $0x4fbbe26f // sdot[1] v15, v19, v27
 	FMOVQ 384(R7), F16
 	FMOVQ 400(R7), F17
 	FMOVQ 416(R7), F18
 	FMOVQ 432(R7), F19
 	PRFM 192(R4), PLDL2KEEP
-	WORD $0x4f95ea00 // sdot[2] v0, v16, v21
-	WORD $0x4f95ea21 // sdot[2] v1, v17, v21
-	WORD $0x4f95ea42 // sdot[2] v2, v18, v21
-	WORD $0x4f95ea63 // sdot[2] v3, v19, v21
-	WORD $0x4f96ea04 // sdot[2] v4, v16, v22
-	WORD $0x4f96ea25 // sdot[2] v5, v17, v22
-	WORD $0x4f96ea46 // sdot[2] v6, v18, v22
-	WORD $0x4f96ea67 // sdot[2] v7, v19, v22
-	WORD $0x4f97ea08 // sdot[2] v8, v16, v23
-	WORD $0x4f97ea29 // sdot[2] v9, v17, v23
-	WORD $0x4f97ea4a // sdot[2] v10, v18, v23
-	WORD $0x4f97ea6b // sdot[2] v11, v19, v23
-	WORD $0x4f98ea0c // sdot[2] v12, v16, v24
-	WORD $0x4f98ea2d // sdot[2] v13, v17, v24
-	WORD $0x4f98ea4e // sdot[2] v14, v18, v24
-	WORD $0x4f98ea6f // sdot[2] v15, v19, v24
+	WORD $0x4f98ea00 // sdot[2] v0, v16, v24
+	WORD $0x4f98ea21 // sdot[2] v1, v17, v24
+	WORD $0x4f98ea42 // sdot[2] v2, v18, v24
+	WORD $0x4f98ea63 // sdot[2] v3, v19, v24
+	WORD $0x4f99ea04 // sdot[2] v4, v16, v25
+	WORD $0x4f99ea25 // sdot[2] v5, v17, v25
+	WORD $0x4f99ea46 // sdot[2] v6, v18, v25
+	WORD $0x4f99ea67 // sdot[2] v7, v19, v25
+	WORD $0x4f9aea08 // sdot[2] v8, v16, v26
+	WORD $0x4f9aea29 // sdot[2] v9, v17, v26
+	WORD $0x4f9aea4a // sdot[2] v10, v18, v26
+	WORD $0x4f9aea6b // sdot[2] v11, v19, v26
+	WORD $0x4f9bea0c // sdot[2] v12, v16, v27
+	WORD $0x4f9bea2d // sdot[2] v13, v17, v27
+	WORD $0x4f9bea4e // sdot[2] v14, v18, v27
+	WORD $0x4f9bea6f // sdot[2] v15, v19, v27
 	FMOVQ 448(R7), F16
 	FMOVQ 464(R7), F17
 	FMOVQ 480(R7), F18
 	FMOVQ 496(R7), F19
-	WORD $0x4fb5ea00 // sdot[3] v0, v16, v21
-	WORD $0x4fb5ea21 // sdot[3] v1, v17, v21
-	WORD $0x4fb5ea42 // sdot[3] v2, v18, v21
-	WORD $0x4fb5ea63 // sdot[3] v3, v19, v21
-	WORD $0x4fb6ea04 // sdot[3] v4, v16, v22
-	WORD $0x4fb6ea25 // sdot[3] v5, v17, v22
-	WORD $0x4fb6ea46 // sdot[3] v6, v18, v22
-	WORD $0x4fb6ea67 // sdot[3] v7, v19, v22
-	WORD $0x4fb7ea08 // sdot[3] v8, v16, v23
-	WORD $0x4fb7ea29 // sdot[3] v9, v17, v23
-	WORD $0x4fb7ea4a // sdot[3] v10, v18, v23
-	WORD $0x4fb7ea6b // sdot[3] v11, v19, v23
-	WORD $0x4fb8ea0c // sdot[3] v12, v16, v24
-	WORD $0x4fb8ea2d // sdot[3] v13, v17, v24
-	WORD $0x4fb8ea4e // sdot[3] v14, v18, v24
-	WORD $0x4fb8ea6f // sdot[3] v15, v19, v24
+	WORD $0x4fb8ea00 // sdot[3] v0, v16, v24
+	WORD $0x4fb8ea21 // sdot[3] v1, v17, v24
+	WORD $0x4fb8ea42 // sdot[3] v2, v18, v24
+	WORD $0x4fb8ea63 // sdot[3] v3, v19, v24
+	WORD $0x4fb9ea04 // sdot[3] v4, v16, v25
+	WORD $0x4fb9ea25 // sdot[3] v5, v17, v25
+	WORD $0x4fb9ea46 // sdot[3] v6, v18, v25
+	WORD $0x4fb9ea67 // sdot[3] v7, v19, v25
+	WORD $0x4fbaea08 // sdot[3] v8, v16, v26
+	WORD $0x4fbaea29 // sdot[3] v9, v17, v26
+	WORD $0x4fbaea4a // sdot[3] v10, v18, v26
+	WORD $0x4fbaea6b // sdot[3] v11, v19, v26
+	WORD $0x4fbbea0c // sdot[3] v12, v16, v27
+	WORD $0x4fbbea2d // sdot[3] v13, v17, v27
+	WORD $0x4fbbea4e // sdot[3] v14, v18, v27
+	WORD $0x4fbbea6f // sdot[3] v15, v19, v27
 	FMOVQ 512(R7), F16
 	FMOVQ 528(R7), F17
 	FMOVQ 544(R7), F18
 	FMOVQ 560(R7), F19
 	PRFM 256(R4), PLDL2KEEP
-	FMOVQ 32(R0), F21
-	WORD $0x6e341eb5 // eor v21, v21, v20
-	WORD $0x4f95e200 // sdot[0] v0, v16, v21
-	WORD $0x4f95e221 // sdot[0] v1, v17, v21
-	WORD $0x4f95e242 // sdot[0] v2, v18, v21
-	WORD $0x4f95e263 // sdot[0] v3, v19, v21
-	FMOVQ 96(R0), F22
-	WORD $0x6e341ed6 // eor v22, v22, v20
-	WORD $0x4f96e204 // sdot[0] v4, v16, v22
-	WORD $0x4f96e225 // sdot[0] v5, v17, v22
-	WORD $0x4f96e246 // sdot[0] v6, v18, v22
-	WORD $0x4f96e267 // sdot[0] v7, v19, v22
-	FMOVQ 160(R0), F23
-	WORD $0x6e341ef7 // eor v23, v23, v20
-	WORD $0x4f97e208 // sdot[0] v8, v16, v23
-	WORD $0x4f97e229 // sdot[0] v9, v17, v23
-	WORD $0x4f97e24a // sdot[0] v10, v18, v23
-	WORD $0x4f97e26b // sdot[0] v11, v19, v23
-	FMOVQ 224(R0), F24
-	WORD $0x6e341f18 // eor v24, v24, v20
-	WORD $0x4f98e20c // sdot[0] v12, v16, v24
-	WORD $0x4f98e22d // sdot[0] v13, v17, v24
-	WORD $0x4f98e24e // sdot[0] v14, v18, v24
-	WORD $0x4f98e26f // sdot[0] v15, v19, v24
+	FMOVQ 32(R0), F24
+	WORD $0x6e371f18 // eor v24, v24, v23
+	WORD $0x4f98e200 // sdot[0] v0, v16, v24
+	WORD $0x4f98e221 // sdot[0] v1, v17, v24
+	WORD $0x4f98e242 // sdot[0] v2, v18, v24
+	WORD $0x4f98e263 // sdot[0] v3, v19, v24
+	FMOVQ 96(R0), F25
+	WORD $0x6e371f39 // eor v25, v25, v23
+	WORD $0x4f99e204 // sdot[0] v4, v16, v25
+	WORD $0x4f99e225 // sdot[0] v5, v17, v25
+	WORD $0x4f99e246 // sdot[0] v6, v18, v25
+	WORD $0x4f99e267 // sdot[0] v7, v19, v25
+	FMOVQ 160(R0), F26
+	WORD $0x6e371f5a // eor v26, v26, v23
+	WORD $0x4f9ae208 // sdot[0] v8, v16, v26
+	WORD $0x4f9ae229 // sdot[0] v9, v17, v26
+	WORD $0x4f9ae24a // sdot[0] v10, v18, v26
+	WORD $0x4f9ae26b // sdot[0] v11, v19, v26
+	FMOVQ 224(R0), F27
+	WORD $0x6e371f7b // eor v27, v27, v23
+	WORD $0x4f9be20c // sdot[0] v12, v16, v27
+	WORD $0x4f9be22d // sdot[0] v13, v17, v27
+	WORD $0x4f9be24e // sdot[0] v14, v18, v27
+	WORD $0x4f9be26f // sdot[0] v15, v19, v27
 	FMOVQ 576(R7), F16
 	FMOVQ 592(R7), F17
 	FMOVQ 608(R7), F18
 	FMOVQ 624(R7), F19
-	WORD $0x4fb5e200 // sdot[1] v0, v16, v21
-	WORD $0x4fb5e221 // sdot[1] v1, v17, v21
-	WORD $0x4fb5e242 // sdot[1] v2, v18, v21
-	WORD $0x4fb5e263 // sdot[1] v3, v19, v21
-	WORD $0x4fb6e204 // sdot[1] v4, v16, v22
-	WORD $0x4fb6e225 // sdot[1] v5, v17, v22
-	WORD $0x4fb6e246 // sdot[1] v6, v18, v22
-	WORD $0x4fb6e267 // sdot[1] v7, v19, v22
-	WORD $0x4fb7e208 // sdot[1] v8, v16, v23
-	WORD $0x4fb7e229 // sdot[1] v9, v17, v23
-	WORD $0x4fb7e24a // sdot[1] v10, v18, v23
-	WORD $0x4fb7e26b // sdot[1] v11, v19, v23
-	WORD $0x4fb8e20c // sdot[1] v12, v16, v24
-	WORD $0x4fb8e22d // sdot[1] v13, v17, v24
-	WORD $0x4fb8e24e // sdot[1] v14, v18, v24
-	WORD $0x4fb8e26f // sdot[1] v15, v19, v24
+	WORD $0x4fb8e200 // sdot[1] v0, v16, v24
+	WORD $0x4fb8e221 // sdot[1] v1, v17, v24
+	WORD $0x4fb8e242 // sdot[1] v2, v18, v24
+	WORD $0x4fb8e263 // sdot[1] v3, v19, v24
+	WORD $0x4fb9e204 // sdot[1] v4, v16, v25
+	WORD $0x4fb9e225 // sdot[1] v5, v17, v25
+	WORD $0x4fb9e246 // sdot[1] v6, v18, v25
+	WORD $0x4fb9e267 // sdot[1] v7, v19, v25
+	WORD $0x4fbae208 // sdot[1] v8, v16, v26
+	WORD $0x4fbae229 // sdot[1] v9, v17, v26
+	WORD $0x4fbae24a // sdot[1] v10, v18, v26
+	WORD $0x4fbae26b // sdot[1] v11, v19, v26
+	WORD $0x4fbbe20c // sdot[1] v12, v16, v27
+	WORD $0x4fbbe22d // sdot[1] v13, v17, v27
+	WORD $0x4fbbe24e // sdot[1] v14, v18, v27
+	WORD $0x4fbbe26f // sdot[1] v15, v19, v27
 	FMOVQ 640(R7), F16
 	FMOVQ 656(R7), F17
 	FMOVQ 672(R7), F18
 	FMOVQ 688(R7), F19
 	PRFM 320(R4), PLDL2KEEP
-	WORD $0x4f95ea00 // sdot[2] v0, v16, v21
-	WORD $0x4f95ea21 // sdot[2] v1, v17, v21
-	WORD $0x4f95ea42 // sdot[2] v2, v18, v21
-	WORD $0x4f95ea63 // sdot[2] v3, v19, v21
-	WORD $0x4f96ea04 // sdot[2] v4, v16, v22
-	WORD $0x4f96ea25 // sdot[2] v5, v17, v22
-	WORD $0x4f96ea46 // sdot[2] v6, v18, v22
-	WORD $0x4f96ea67 // sdot[2] v7, v19, v22
-	WORD $0x4f97ea08 // sdot[2] v8, v16, v23
-	WORD $0x4f97ea29 // sdot[2] v9, v17, v23
-	WORD $0x4f97ea4a // sdot[2] v10, v18, v23
-	WORD $0x4f97ea6b // sdot[2] v11, v19, v23
-	WORD $0x4f98ea0c // sdot[2] v12, v16, v24
-	WORD $0x4f98ea2d // sdot[2] v13, v17, v24
-	WORD $0x4f98ea4e // sdot[2] v14, v18, v24
-	WORD $0x4f98ea6f // sdot[2] v15, v19, v24
+	WORD $0x4f98ea00 // sdot[2] v0, v16, v24
+	WORD $0x4f98ea21 // sdot[2] v1, v17, v24
+	WORD $0x4f98ea42 // sdot[2] v2, v18, v24
+	WORD $0x4f98ea63 // sdot[2] v3, v19, v24
+	WORD $0x4f99ea04 // sdot[2] v4, v16, v25
+	WORD $0x4f99ea25 // sdot[2] v5, v17, v25
+	WORD $0x4f99ea46 // sdot[2] v6, v18, v25
+	WORD $0x4f99ea67 // sdot[2] v7, v19, v25
+	WORD $0x4f9aea08 // sdot[2] v8, v16, v26
+	WORD $0x4f9aea29 // sdot[2] v9, v17, v26
+	WORD $0x4f9aea4a // sdot[2] v10, v18, v26
+	WORD $0x4f9aea6b // sdot[2] v11, v19, v26
+	WORD $0x4f9bea0c // sdot[2] v12, v16, v27
+	WORD $0x4f9bea2d // sdot[2] v13, v17, v27
+	WORD $0x4f9bea4e // sdot[2] v14, v18, v27
+	WORD $0x4f9bea6f // sdot[2] v15, v19, v27
 	FMOVQ 704(R7), F16
 	FMOVQ 720(R7), F17
 	FMOVQ 736(R7), F18
 	FMOVQ 752(R7), F19
-	WORD $0x4fb5ea00 // sdot[3] v0, v16, v21
-	WORD $0x4fb5ea21 // sdot[3] v1, v17, v21
-	WORD $0x4fb5ea42 // sdot[3] v2, v18, v21
-	WORD $0x4fb5ea63 // sdot[3] v3, v19, v21
-	WORD $0x4fb6ea04 // sdot[3] v4, v16, v22
-	WORD $0x4fb6ea25 // sdot[3] v5, v17, v22
-	WORD $0x4fb6ea46 // sdot[3] v6, v18, v22
-	WORD $0x4fb6ea67 // sdot[3] v7, v19, v22
-	WORD $0x4fb7ea08 // sdot[3] v8, v16, v23
-	WORD $0x4fb7ea29 // sdot[3] v9, v17, v23
-	WORD $0x4fb7ea4a // sdot[3] v10, v18, v23
-	WORD $0x4fb7ea6b // sdot[3] v11, v19, v23
-	WORD $0x4fb8ea0c // sdot[3] v12, v16, v24
-	WORD $0x4fb8ea2d // sdot[3] v13, v17, v24
-	WORD $0x4fb8ea4e // sdot[3] v14, v18, v24
-	WORD $0x4fb8ea6f // sdot[3] v15, v19, v24
+	WORD $0x4fb8ea00 // sdot[3] v0, v16, v24
+	WORD $0x4fb8ea21 // sdot[3] v1, v17, v24
+	WORD $0x4fb8ea42 // sdot[3] v2, v18, v24
+	WORD $0x4fb8ea63 // sdot[3] v3, v19, v24
+	WORD $0x4fb9ea04 // sdot[3] v4, v16, v25
+	WORD $0x4fb9ea25 // sdot[3] v5, v17, v25
+	WORD $0x4fb9ea46 // sdot[3] v6, v18, v25
+	WORD $0x4fb9ea67 // sdot[3] v7, v19, v25
+	WORD $0x4fbaea08 // sdot[3] v8, v16, v26
+	WORD $0x4fbaea29 // sdot[3] v9, v17, v26
+	WORD $0x4fbaea4a // sdot[3] v10, v18, v26
+	WORD $0x4fbaea6b // sdot[3] v11, v19, v26
+	WORD $0x4fbbea0c // sdot[3] v12, v16, v27
+	WORD $0x4fbbea2d // sdot[3] v13, v17, v27
+	WORD $0x4fbbea4e // sdot[3] v14, v18, v27
+	WORD $0x4fbbea6f // sdot[3] v15, v19, v27
 	FMOVQ 768(R7), F16
 	FMOVQ 784(R7), F17
 	FMOVQ 800(R7), F18
 	FMOVQ 816(R7), F19
 	PRFM 384(R4), PLDL2KEEP
-	FMOVQ 48(R0), F21
-	WORD $0x6e341eb5 // eor v21, v21, v20
-	WORD $0x4f95e200 // sdot[0] v0, v16, v21
-	WORD $0x4f95e221 // sdot[0] v1, v17, v21
-	WORD $0x4f95e242 // sdot[0] v2, v18, v21
-	WORD $0x4f95e263 // sdot[0] v3, v19, v21
-	FMOVQ 112(R0), F22
-	WORD $0x6e341ed6 // eor v22, v22, v20
-	WORD $0x4f96e204 // sdot[0] v4, v16, v22
-	WORD $0x4f96e225 // sdot[0] v5, v17, v22
-	WORD $0x4f96e246 // sdot[0] v6, v18, v22
-	WORD $0x4f96e267 // sdot[0] v7, v19, v22
-	FMOVQ 176(R0), F23
-	WORD $0x6e341ef7 // eor v23, v23, v20
-	WORD $0x4f97e208 // sdot[0] v8, v16, v23
-	WORD $0x4f97e229 // sdot[0] v9, v17, v23
-	WORD $0x4f97e24a // sdot[0] v10, v18, v23
-	WORD $0x4f97e26b // sdot[0] v11, v19, v23
-	FMOVQ 240(R0), F24
-	WORD $0x6e341f18 // eor v24, v24, v20
-	WORD $0x4f98e20c // sdot[0] v12, v16, v24
-	WORD $0x4f98e22d // sdot[0] v13, v17, v24
-	WORD $0x4f98e24e // sdot[0] v14, v18, v24
-	WORD $0x4f98e26f // sdot[0] v15, v19, v24
+	FMOVQ 48(R0), F24
+	WORD $0x6e371f18 // eor v24, v24, v23
+	WORD $0x4f98e200 // sdot[0] v0, v16, v24
+	WORD $0x4f98e221 // sdot[0] v1, v17, v24
+	WORD $0x4f98e242 // sdot[0] v2, v18, v24
+	WORD $0x4f98e263 // sdot[0] v3, v19, v24
+	FMOVQ 112(R0), F25
+	WORD $0x6e371f39 // eor v25, v25, v23
+	WORD $0x4f99e204 // sdot[0] v4, v16, v25
+	WORD $0x4f99e225 // sdot[0] v5, v17, v25
+	WORD $0x4f99e246 // sdot[0] v6, v18, v25
+	WORD $0x4f99e267 // sdot[0] v7, v19, v25
+	FMOVQ 176(R0), F26
+	WORD $0x6e371f5a // eor v26, v26, v23
+	WORD $0x4f9ae208 // sdot[0] v8, v16, v26
+	WORD $0x4f9ae229 // sdot[0] v9, v17, v26
+	WORD $0x4f9ae24a // sdot[0] v10, v18, v26
+	WORD $0x4f9ae26b // sdot[0] v11, v19, v26
+	FMOVQ 240(R0), F27
+	WORD $0x6e371f7b // eor v27, v27, v23
+	WORD $0x4f9be20c // sdot[0] v12, v16, v27
+	WORD $0x4f9be22d // sdot[0] v13, v17, v27
+	WORD $0x4f9be24e // sdot[0] v14, v18, v27
+	WORD $0x4f9be26f // sdot[0] v15, v19, v27
 	FMOVQ 832(R7), F16
 	FMOVQ 848(R7), F17
 	FMOVQ 864(R7), F18
 	FMOVQ 880(R7), F19
-	WORD $0x4fb5e200 // sdot[1] v0, v16, v21
-	WORD $0x4fb5e221 // sdot[1] v1, v17, v21
-	WORD $0x4fb5e242 // sdot[1] v2, v18, v21
-	WORD $0x4fb5e263 // sdot[1] v3, v19, v21
-	WORD $0x4fb6e204 // sdot[1] v4, v16, v22
-	WORD $0x4fb6e225 // sdot[1] v5, v17, v22
-	WORD $0x4fb6e246 // sdot[1] v6, v18, v22
-	WORD $0x4fb6e267 // sdot[1] v7, v19, v22
-	WORD $0x4fb7e208 // sdot[1] v8, v16, v23
-	WORD $0x4fb7e229 // sdot[1] v9, v17, v23
-	WORD $0x4fb7e24a // sdot[1] v10, v18, v23
-	WORD $0x4fb7e26b // sdot[1] v11, v19, v23
-	WORD $0x4fb8e20c // sdot[1] v12, v16, v24
-	WORD $0x4fb8e22d // sdot[1] v13, v17, v24
-	WORD $0x4fb8e24e // sdot[1] v14, v18, v24
-	WORD $0x4fb8e26f // sdot[1] v15, v19, v24
+	WORD $0x4fb8e200 // sdot[1] v0, v16, v24
+	WORD $0x4fb8e221 // sdot[1] v1, v17, v24
+	WORD $0x4fb8e242 // sdot[1] v2, v18, v24
+	WORD $0x4fb8e263 // sdot[1] v3, v19, v24
+	WORD $0x4fb9e204 // sdot[1] v4, v16, v25
+	WORD $0x4fb9e225 // sdot[1] v5, v17, v25
+	WORD $0x4fb9e246 // sdot[1] v6, v18, v25
+	WORD $0x4fb9e267 // sdot[1] v7, v19, v25
+	WORD $0x4fbae208 // sdot[1] v8, v16, v26
+	WORD $0x4fbae229 // sdot[1] v9, v17, v26
+	WORD $0x4fbae24a // sdot[1] v10, v18, v26
+	WORD $0x4fbae26b // sdot[1] v11, v19, v26
+	WORD $0x4fbbe20c // sdot[1] v12, v16, v27
+	WORD $0x4fbbe22d // sdot[1] v13, v17, v27
+	WORD $0x4fbbe24e // sdot[1] v14, v18, v27
+	WORD $0x4fbbe26f // sdot[1] v15, v19, v27
 	FMOVQ 896(R7), F16
 	FMOVQ 912(R7), F17
 	FMOVQ 928(R7), F18
 	FMOVQ 944(R7), F19
 	PRFM 448(R4), PLDL2KEEP
-	WORD $0x4f95ea00 // sdot[2] v0, v16, v21
-	WORD $0x4f95ea21 // sdot[2] v1, v17, v21
-	WORD $0x4f95ea42 // sdot[2] v2, v18, v21
-	WORD $0x4f95ea63 // sdot[2] v3, v19, v21
-	WORD $0x4f96ea04 // sdot[2] v4, v16, v22
-	WORD $0x4f96ea25 // sdot[2] v5, v17, v22
-	WORD $0x4f96ea46 // sdot[2] v6, v18, v22
-	WORD $0x4f96ea67 // sdot[2] v7, v19, v22
-	WORD $0x4f97ea08 // sdot[2] v8, v16, v23
-	WORD $0x4f97ea29 // sdot[2] v9, v17, v23
-	WORD $0x4f97ea4a // sdot[2] v10, v18, v23
-	WORD $0x4f97ea6b // sdot[2] v11, v19, v23
-	WORD $0x4f98ea0c // sdot[2] v12, v16, v24
-	WORD $0x4f98ea2d // sdot[2] v13, v17, v24
-	WORD $0x4f98ea4e // sdot[2] v14, v18, v24
-	WORD $0x4f98ea6f // sdot[2] v15, v19, v24
+	WORD $0x4f98ea00 // sdot[2] v0, v16, v24
+	WORD $0x4f98ea21 // sdot[2] v1, v17, v24
+	WORD $0x4f98ea42 // sdot[2] v2, v18, v24
+	WORD $0x4f98ea63 // sdot[2] v3, v19, v24
+	WORD $0x4f99ea04 // sdot[2] v4, v16, v25
+	WORD $0x4f99ea25 // sdot[2] v5, v17, v25
+	WORD $0x4f99ea46 // sdot[2] v6, v18, v25
+	WORD $0x4f99ea67 // sdot[2] v7, v19, v25
+	WORD $0x4f9aea08 // sdot[2] v8, v16, v26
+	WORD $0x4f9aea29 // sdot[2] v9, v17, v26
+	WORD $0x4f9aea4a // sdot[2] v10, v18, v26
+	WORD $0x4f9aea6b // sdot[2] v11, v19, v26
+	WORD $0x4f9bea0c // sdot[2] v12, v16, v27
+	WORD $0x4f9bea2d // sdot[2] v13, v17, v27
+	WORD $0x4f9bea4e // sdot[2] v14, v18, v27
+	WORD $0x4f9bea6f // sdot[2] v15, v19, v27
 	FMOVQ 960(R7), F16
 	FMOVQ 976(R7), F17
 	FMOVQ 992(R7), F18
 	FMOVQ 1008(R7), F19
-	WORD $0x4fb5ea00 // sdot[3] v0, v16, v21
-	WORD $0x4fb5ea21 // sdot[3] v1, v17, v21
-	WORD $0x4fb5ea42 // sdot[3] v2, v18, v21
-	WORD $0x4fb5ea63 // sdot[3] v3, v19, v21
-	WORD $0x4fb6ea04 // sdot[3] v4, v16, v22
-	WORD $0x4fb6ea25 // sdot[3] v5, v17, v22
-	WORD $0x4fb6ea46 // sdot[3] v6, v18, v22
-	WORD $0x4fb6ea67 // sdot[3] v7, v19, v22
-	WORD $0x4fb7ea08 // sdot[3] v8, v16, v23
-	WORD $0x4fb7ea29 // sdot[3] v9, v17, v23
-	WORD $0x4fb7ea4a // sdot[3] v10, v18, v23
-	WORD $0x4fb7ea6b // sdot[3] v11, v19, v23
-	WORD $0x4fb8ea0c // sdot[3] v12, v16, v24
-	WORD $0x4fb8ea2d // sdot[3] v13, v17, v24
-	WORD $0x4fb8ea4e // sdot[3] v14, v18, v24
-	WORD $0x4fb8ea6f // sdot[3] v15, v19, v24
+	WORD $0x4fb8ea00 // sdot[3] v0, v16, v24
+	WORD $0x4fb8ea21 // sdot[3] v1, v17, v24
+	WORD $0x4fb8ea42 // sdot[3] v2, v18, v24
+	WORD $0x4fb8ea63 // sdot[3] v3, v19, v24
+	WORD $0x4fb9ea04 // sdot[3] v4, v16, v25
+	WORD $0x4fb9ea25 // sdot[3] v5, v17, v25
+	WORD $0x4fb9ea46 // sdot[3] v6, v18, v25
+	WORD $0x4fb9ea67 // sdot[3] v7, v19, v25
+	WORD $0x4fbaea08 // sdot[3] v8, v16, v26
+	WORD $0x4fbaea29 // sdot[3] v9, v17, v26
+	WORD $0x4fbaea4a // sdot[3] v10, v18, v26
+	WORD $0x4fbaea6b // sdot[3] v11, v19, v26
+	WORD $0x4fbbea0c // sdot[3] v12, v16, v27
+	WORD $0x4fbbea2d // sdot[3] v13, v17, v27
+	WORD $0x4fbbea4e // sdot[3] v14, v18, v27
+	WORD $0x4fbbea6f // sdot[3] v15, v19, v27
 	ADD $512, R4
 	ADD $256, R0
 	ADD $1024, R7
 	SUBS $64, R5
 	BGT l2
 	MOVD columns+48(FP), R5
-	VLD1R (R1), [V16.S4]
-	ADD $4, R1, R16
-	VLD1R (R16), [V17.S4]
-	MOVD consts+72(FP), R6
-	ADD $8, R6, R16
-	VLD1R (R16), [V18.S4]
-	WORD $0x4e32ce11 // fmla v17, v16, v18
+	VLD1R (R1), [V20.S4]
 	WORD $0x4e21d800 // scvtf v0, v0
-	WORD $0x6e30dc00 // fmul v0, v0, v16
-	FMOVQ 64(R5), F18
-	WORD $0x4e32ce20 // fmla v0, v17, v18
-	FMOVQ 0(R5), F18
-	FMOVQ 128(R5), F19
-	WORD $0x4e32cc13 // fmla v19, v0, v18
-	FMOVQ F19, 0(R3)
+	WORD $0x6e34dc00 // fmul v0, v0, v20
 	WORD $0x4e21d821 // scvtf v1, v1
-	WORD $0x6e30dc21 // fmul v1, v1, v16
-	FMOVQ 80(R5), F18
-	WORD $0x4e32ce21 // fmla v1, v17, v18
-	FMOVQ 16(R5), F18
-	FMOVQ 144(R5), F19
-	WORD $0x4e32cc33 // fmla v19, v1, v18
-	FMOVQ F19, 16(R3)
+	WORD $0x6e34dc21 // fmul v1, v1, v20
 	WORD $0x4e21d842 // scvtf v2, v2
-	WORD $0x6e30dc42 // fmul v2, v2, v16
-	FMOVQ 96(R5), F18
-	WORD $0x4e32ce22 // fmla v2, v17, v18
-	FMOVQ 32(R5), F18
-	FMOVQ 160(R5), F19
-	WORD $0x4e32cc53 // fmla v19, v2, v18
-	FMOVQ F19, 32(R3)
+	WORD $0x6e34dc42 // fmul v2, v2, v20
 	WORD $0x4e21d863 // scvtf v3, v3
-	WORD $0x6e30dc63 // fmul v3, v3, v16
-	FMOVQ 112(R5), F18
-	WORD $0x4e32ce23 // fmla v3, v17, v18
-	FMOVQ 48(R5), F18
-	FMOVQ 176(R5), F19
-	WORD $0x4e32cc73 // fmla v19, v3, v18
-	FMOVQ F19, 48(R3)
-	MOVD outStride+64(FP), R6
-	ADD R6, R3
-	ADD $8, R1, R16
-	VLD1R (R16), [V16.S4]
-	ADD $12, R1, R16
-	VLD1R (R16), [V17.S4]
-	MOVD consts+72(FP), R6
-	ADD $8, R6, R16
-	VLD1R (R16), [V18.S4]
-	WORD $0x4e32ce11 // fmla v17, v16, v18
-	WORD $0x4e21d884 // scvtf v4, v4
-	WORD $0x6e30dc84 // fmul v4, v4, v16
-	FMOVQ 64(R5), F18
-	WORD $0x4e32ce24 // fmla v4, v17, v18
-	FMOVQ 0(R5), F18
-	FMOVQ 128(R5), F19
-	WORD $0x4e32cc93 // fmla v19, v4, v18
-	FMOVQ F19, 0(R3)
-	WORD $0x4e21d8a5 // scvtf v5, v5
-	WORD $0x6e30dca5 // fmul v5, v5, v16
-	FMOVQ 80(R5), F18
-	WORD $0x4e32ce25 // fmla v5, v17, v18
-	FMOVQ 16(R5), F18
-	FMOVQ 144(R5), F19
-	WORD $0x4e32ccb3 // fmla v19, v5, v18
-	FMOVQ F19, 16(R3)
-	WORD $0x4e21d8c6 // scvtf v6, v6
-	WORD $0x6e30dcc6 // fmul v6, v6, v16
-	FMOVQ 96(R5), F18
-	WORD $0x4e32ce26 // fmla v6, v17, v18
-	FMOVQ 32(R5), F18
-	FMOVQ 160(R5), F19
-	WORD $0x4e32ccd3 // fmla v19, v6, v18
-	FMOVQ F19, 32(R3)
-	WORD $0x4e21d8e7 // scvtf v7, v7
-	WORD $0x6e30dce7 // fmul v7, v7, v16
-	FMOVQ 112(R5), F18
-	WORD $0x4e32ce27 // fmla v7, v17, v18
-	FMOVQ 48(R5), F18
-	FMOVQ 176(R5), F19
-	WORD $0x4e32ccf3 // fmla v19, v7, v18
-	FMOVQ F19, 48(R3)
-	MOVD outStride+64(FP), R6
-	ADD R6, R3
-	ADD $16, R1, R16
-	VLD1R (R16), [V16.S4]
+	WORD $0x6e34dc63 // fmul v3, v3, v20
 	ADD $20, R1, R16
-	VLD1R (R16), [V17.S4]
-	MOVD consts+72(FP), R6
-	ADD $8, R6, R16
-	VLD1R (R16), [V18.S4]
-	WORD $0x4e32ce11 // fmla v17, v16, v18
+	VLD1R (R16), [V20.S4]
+	WORD $0x4e21d884 // scvtf v4, v4
+	WORD $0x6e34dc84 // fmul v4, v4, v20
+	WORD $0x4e21d8a5 // scvtf v5, v5
+	WORD $0x6e34dca5 // fmul v5, v5, v20
+	WORD $0x4e21d8c6 // scvtf v6, v6
+	WORD $0x6e34dcc6 // fmul v6, v6, v20
+	WORD $0x4e21d8e7 // scvtf v7, v7
+	WORD $0x6e34dce7 // fmul v7, v7, v20
+	ADD $40, R1, R16
+	VLD1R (R16), [V20.S4]
 	WORD $0x4e21d908 // scvtf v8, v8
-	WORD $0x6e30dd08 // fmul v8, v8, v16
-	FMOVQ 64(R5), F18
-	WORD $0x4e32ce28 // fmla v8, v17, v18
-	FMOVQ 0(R5), F18
-	FMOVQ 128(R5), F19
-	WORD $0x4e32cd13 // fmla v19, v8, v18
-	FMOVQ F19, 0(R3)
+	WORD $0x6e34dd08 // fmul v8, v8, v20
 	WORD $0x4e21d929 // scvtf v9, v9
-	WORD $0x6e30dd29 // fmul v9, v9, v16
-	FMOVQ 80(R5), F18
-	WORD $0x4e32ce29 // fmla v9, v17, v18
-	FMOVQ 16(R5), F18
-	FMOVQ 144(R5), F19
-	WORD $0x4e32cd33 // fmla v19, v9, v18
-	FMOVQ F19, 16(R3)
+	WORD $0x6e34dd29 // fmul v9, v9, v20
 	WORD $0x4e21d94a // scvtf v10, v10
-	WORD $0x6e30dd4a // fmul v10, v10, v16
-	FMOVQ 96(R5), F18
-	WORD $0x4e32ce2a // fmla v10, v17, v18
-	FMOVQ 32(R5), F18
-	FMOVQ 160(R5), F19
-	WORD $0x4e32cd53 // fmla v19, v10, v18
-	FMOVQ F19, 32(R3)
+	WORD $0x6e34dd4a // fmul v10, v10, v20
 	WORD $0x4e21d96b // scvtf v11, v11
-	WORD $0x6e30dd6b // fmul v11, v11, v16
-	FMOVQ 112(R5), F18
-	WORD $0x4e32ce2b // fmla v11, v17, v18
-	FMOVQ 48(R5), F18
+	WORD $0x6e34dd6b // fmul v11, v11, v20
+	ADD $60, R1, R16
+	VLD1R (R16), [V20.S4]
+	WORD $0x4e21d98c // scvtf v12, v12
+	WORD $0x6e34dd8c // fmul v12, v12, v20
+	WORD $0x4e21d9ad // scvtf v13, v13
+	WORD $0x6e34ddad // fmul v13, v13, v20
+	WORD $0x4e21d9ce // scvtf v14, v14
+	WORD $0x6e34ddce // fmul v14, v14, v20
+	WORD $0x4e21d9ef // scvtf v15, v15
+	WORD $0x6e34ddef // fmul v15, v15, v20
+	FMOVQ 0(R5), F20
+	FMOVQ 64(R5), F21
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cc1f // fmla v31, v0, v20
+	VMOV V31.B16, V0.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cc9f // fmla v31, v4, v20
+	VMOV V31.B16, V4.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cd1f // fmla v31, v8, v20
+	VMOV V31.B16, V8.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cd9f // fmla v31, v12, v20
+	VMOV V31.B16, V12.B16
+	FMOVQ 16(R5), F20
+	FMOVQ 80(R5), F21
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cc3f // fmla v31, v1, v20
+	VMOV V31.B16, V1.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34ccbf // fmla v31, v5, v20
+	VMOV V31.B16, V5.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cd3f // fmla v31, v9, v20
+	VMOV V31.B16, V9.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cdbf // fmla v31, v13, v20
+	VMOV V31.B16, V13.B16
+	FMOVQ 32(R5), F20
+	FMOVQ 96(R5), F21
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cc5f // fmla v31, v2, v20
+	VMOV V31.B16, V2.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34ccdf // fmla v31, v6, v20
+	VMOV V31.B16, V6.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cd5f // fmla v31, v10, v20
+	VMOV V31.B16, V10.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cddf // fmla v31, v14, v20
+	VMOV V31.B16, V14.B16
+	FMOVQ 48(R5), F20
+	FMOVQ 112(R5), F21
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cc7f // fmla v31, v3, v20
+	VMOV V31.B16, V3.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34ccff // fmla v31, v7, v20
+	VMOV V31.B16, V7.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cd7f // fmla v31, v11, v20
+	VMOV V31.B16, V11.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cdff // fmla v31, v15, v20
+	VMOV V31.B16, V15.B16
+	FMOVQ 128(R5), F16
+	FMOVQ 144(R5), F17
+	FMOVQ 160(R5), F18
 	FMOVQ 176(R5), F19
-	WORD $0x4e32cd73 // fmla v19, v11, v18
-	FMOVQ F19, 48(R3)
-	MOVD outStride+64(FP), R6
-	ADD R6, R3
-	ADD $24, R1, R16
-	VLD1R (R16), [V16.S4]
-	ADD $28, R1, R16
-	VLD1R (R16), [V17.S4]
+	ADD $4, R1, R16
+	VLD1R (R16), [V20.S4]
 	MOVD consts+72(FP), R6
 	ADD $8, R6, R16
-	VLD1R (R16), [V18.S4]
-	WORD $0x4e32ce11 // fmla v17, v16, v18
-	WORD $0x4e21d98c // scvtf v12, v12
-	WORD $0x6e30dd8c // fmul v12, v12, v16
-	FMOVQ 64(R5), F18
-	WORD $0x4e32ce2c // fmla v12, v17, v18
-	FMOVQ 0(R5), F18
-	FMOVQ 128(R5), F19
-	WORD $0x4e32cd93 // fmla v19, v12, v18
-	FMOVQ F19, 0(R3)
-	WORD $0x4e21d9ad // scvtf v13, v13
-	WORD $0x6e30ddad // fmul v13, v13, v16
-	FMOVQ 80(R5), F18
-	WORD $0x4e32ce2d // fmla v13, v17, v18
-	FMOVQ 16(R5), F18
-	FMOVQ 144(R5), F19
-	WORD $0x4e32cdb3 // fmla v19, v13, v18
-	FMOVQ F19, 16(R3)
-	WORD $0x4e21d9ce // scvtf v14, v14
-	WORD $0x6e30ddce // fmul v14, v14, v16
-	FMOVQ 96(R5), F18
-	WORD $0x4e32ce2e // fmla v14, v17, v18
-	FMOVQ 32(R5), F18
-	FMOVQ 160(R5), F19
-	WORD $0x4e32cdd3 // fmla v19, v14, v18
-	FMOVQ F19, 32(R3)
-	WORD $0x4e21d9ef // scvtf v15, v15
-	WORD $0x6e30ddef // fmul v15, v15, v16
-	FMOVQ 112(R5), F18
-	WORD $0x4e32ce2f // fmla v15, v17, v18
-	FMOVQ 48(R5), F18
-	FMOVQ 176(R5), F19
-	WORD $0x4e32cdf3 // fmla v19, v15, v18
-	FMOVQ F19, 48(R3)
+	VLD1R (R16), [V21.S4]
+	VLD1R (R1), [V22.S4]
+	WORD $0x4e36ceb4 // fmla v20, v21, v22
+	WORD $0x4e30ce80 // fmla v0, v20, v16
+	WORD $0x4e31ce81 // fmla v1, v20, v17
+	WORD $0x4e32ce82 // fmla v2, v20, v18
+	WORD $0x4e33ce83 // fmla v3, v20, v19
+	ADD $24, R1, R16
+	VLD1R (R16), [V20.S4]
+	MOVD consts+72(FP), R6
+	ADD $8, R6, R16
+	VLD1R (R16), [V21.S4]
+	ADD $20, R1, R16
+	VLD1R (R16), [V22.S4]
+	WORD $0x4e36ceb4 // fmla v20, v21, v22
+	WORD $0x4e30ce84 // fmla v4, v20, v16
+	WORD $0x4e31ce85 // fmla v5, v20, v17
+	WORD $0x4e32ce86 // fmla v6, v20, v18
+	WORD $0x4e33ce87 // fmla v7, v20, v19
+	ADD $44, R1, R16
+	VLD1R (R16), [V20.S4]
+	MOVD consts+72(FP), R6
+	ADD $8, R6, R16
+	VLD1R (R16), [V21.S4]
+	ADD $40, R1, R16
+	VLD1R (R16), [V22.S4]
+	WORD $0x4e36ceb4 // fmla v20, v21, v22
+	WORD $0x4e30ce88 // fmla v8, v20, v16
+	WORD $0x4e31ce89 // fmla v9, v20, v17
+	WORD $0x4e32ce8a // fmla v10, v20, v18
+	WORD $0x4e33ce8b // fmla v11, v20, v19
+	ADD $64, R1, R16
+	VLD1R (R16), [V20.S4]
+	MOVD consts+72(FP), R6
+	ADD $8, R6, R16
+	VLD1R (R16), [V21.S4]
+	ADD $60, R1, R16
+	VLD1R (R16), [V22.S4]
+	WORD $0x4e36ceb4 // fmla v20, v21, v22
+	WORD $0x4e30ce8c // fmla v12, v20, v16
+	WORD $0x4e31ce8d // fmla v13, v20, v17
+	WORD $0x4e32ce8e // fmla v14, v20, v18
+	WORD $0x4e33ce8f // fmla v15, v20, v19
+	FMOVQ 192(R5), F16
+	FMOVQ 208(R5), F17
+	FMOVQ 224(R5), F18
+	FMOVQ 240(R5), F19
+	ADD $8, R1, R16
+	VLD1R (R16), [V20.S4]
+	WORD $0x4e30ce80 // fmla v0, v20, v16
+	WORD $0x4e31ce81 // fmla v1, v20, v17
+	WORD $0x4e32ce82 // fmla v2, v20, v18
+	WORD $0x4e33ce83 // fmla v3, v20, v19
+	ADD $28, R1, R16
+	VLD1R (R16), [V20.S4]
+	WORD $0x4e30ce84 // fmla v4, v20, v16
+	WORD $0x4e31ce85 // fmla v5, v20, v17
+	WORD $0x4e32ce86 // fmla v6, v20, v18
+	WORD $0x4e33ce87 // fmla v7, v20, v19
+	ADD $48, R1, R16
+	VLD1R (R16), [V20.S4]
+	WORD $0x4e30ce88 // fmla v8, v20, v16
+	WORD $0x4e31ce89 // fmla v9, v20, v17
+	WORD $0x4e32ce8a // fmla v10, v20, v18
+	WORD $0x4e33ce8b // fmla v11, v20, v19
+	ADD $68, R1, R16
+	VLD1R (R16), [V20.S4]
+	WORD $0x4e30ce8c // fmla v12, v20, v16
+	WORD $0x4e31ce8d // fmla v13, v20, v17
+	WORD $0x4e32ce8e // fmla v14, v20, v18
+	WORD $0x4e33ce8f // fmla v15, v20, v19
+	FMOVQ 256(R5), F16
+	FMOVQ 272(R5), F17
+	FMOVQ 288(R5), F18
+	FMOVQ 304(R5), F19
+	ADD $12, R1, R16
+	VLD1R (R16), [V20.S4]
+	WORD $0x4e30ce80 // fmla v0, v20, v16
+	WORD $0x4e31ce81 // fmla v1, v20, v17
+	WORD $0x4e32ce82 // fmla v2, v20, v18
+	WORD $0x4e33ce83 // fmla v3, v20, v19
+	ADD $32, R1, R16
+	VLD1R (R16), [V20.S4]
+	WORD $0x4e30ce84 // fmla v4, v20, v16
+	WORD $0x4e31ce85 // fmla v5, v20, v17
+	WORD $0x4e32ce86 // fmla v6, v20, v18
+	WORD $0x4e33ce87 // fmla v7, v20, v19
+	ADD $52, R1, R16
+	VLD1R (R16), [V20.S4]
+	WORD $0x4e30ce88 // fmla v8, v20, v16
+	WORD $0x4e31ce89 // fmla v9, v20, v17
+	WORD $0x4e32ce8a // fmla v10, v20, v18
+	WORD $0x4e33ce8b // fmla v11, v20, v19
+	ADD $72, R1, R16
+	VLD1R (R16), [V20.S4]
+	WORD $0x4e30ce8c // fmla v12, v20, v16
+	WORD $0x4e31ce8d // fmla v13, v20, v17
+	WORD $0x4e32ce8e // fmla v14, v20, v18
+	WORD $0x4e33ce8f // fmla v15, v20, v19
+	FMOVQ 320(R5), F16
+	FMOVQ 336(R5), F17
+	FMOVQ 352(R5), F18
+	FMOVQ 368(R5), F19
+	ADD $16, R1, R16
+	VLD1R (R16), [V20.S4]
+	WORD $0x4e30ce80 // fmla v0, v20, v16
+	WORD $0x4e31ce81 // fmla v1, v20, v17
+	WORD $0x4e32ce82 // fmla v2, v20, v18
+	WORD $0x4e33ce83 // fmla v3, v20, v19
+	ADD $36, R1, R16
+	VLD1R (R16), [V20.S4]
+	WORD $0x4e30ce84 // fmla v4, v20, v16
+	WORD $0x4e31ce85 // fmla v5, v20, v17
+	WORD $0x4e32ce86 // fmla v6, v20, v18
+	WORD $0x4e33ce87 // fmla v7, v20, v19
+	ADD $56, R1, R16
+	VLD1R (R16), [V20.S4]
+	WORD $0x4e30ce88 // fmla v8, v20, v16
+	WORD $0x4e31ce89 // fmla v9, v20, v17
+	WORD $0x4e32ce8a // fmla v10, v20, v18
+	WORD $0x4e33ce8b // fmla v11, v20, v19
+	ADD $76, R1, R16
+	VLD1R (R16), [V20.S4]
+	WORD $0x4e30ce8c // fmla v12, v20, v16
+	WORD $0x4e31ce8d // fmla v13, v20, v17
+	WORD $0x4e32ce8e // fmla v14, v20, v18
+	WORD $0x4e33ce8f // fmla v15, v20, v19
 	MOVD outStride+64(FP), R6
+	FMOVQ F0, 0(R3)
+	FMOVQ F1, 16(R3)
+	FMOVQ F2, 32(R3)
+	FMOVQ F3, 48(R3)
 	ADD R6, R3
-	ADD $32, R1
+	FMOVQ F4, 0(R3)
+	FMOVQ F5, 16(R3)
+	FMOVQ F6, 32(R3)
+	FMOVQ F7, 48(R3)
+	ADD R6, R3
+	FMOVQ F8, 0(R3)
+	FMOVQ F9, 16(R3)
+	FMOVQ F10, 32(R3)
+	FMOVQ F11, 48(R3)
+	ADD R6, R3
+	FMOVQ F12, 0(R3)
+	FMOVQ F13, 16(R3)
+	FMOVQ F14, 32(R3)
+	FMOVQ F15, 48(R3)
+	ADD R6, R3
+	ADD $80, R1
 	SUBS $4, R2
 	BGT l1
 	RET

@@ -17,7 +17,7 @@ func quantizeGo(in *Inputs, row int, x []float32) {
 	}
 	extent := max(high-low, consts.tiny)
 	inverse := consts.maxByte / extent
-	in.ranges[2*row], in.ranges[2*row+1] = extent/consts.maxByte, low
+	in.ranges[row*rowFields+rowScale], in.ranges[row*rowFields+rowOffset] = extent/consts.maxByte, low
 	for k, v := range x {
 		in.bytes[in.index(row, k)] = uint8(math.RoundToEven(float64((v - low) * inverse)))
 	}
@@ -39,10 +39,14 @@ func multiplyGo(out []float32, in *Inputs, m *Matrix, column int) {
 			}
 		}
 		for c, both := range sums {
-			terms, low := m.column(column+c), int32(both)
+			low := int32(both)
 			for i, sum := range [...]int32{low, int32((both - int64(low)) >> 32)} {
-				scale, offset := in.ranges[2*(row+i)], in.ranges[2*(row+i)+1]
-				out[(row+i)*m.Out+column+c] = (float32(sum)*scale+offset*terms[Panel])*terms[0] + terms[2*Panel]
+				fields := in.ranges[(row+i)*rowFields:][:rowFields]
+				total := float32(sum)*fields[rowScale]**m.column(column+c, columnScale) + *m.column(column+c, columnBias)
+				for term, v := range fields[rowOffset:] {
+					total += v * *m.column(column+c, columnSum+term)
+				}
+				out[(row+i)*m.Out+column+c] = total
 			}
 		}
 	}

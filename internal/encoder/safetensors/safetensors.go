@@ -2,6 +2,7 @@
 package safetensors
 
 import (
+	"bufio"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -82,7 +83,7 @@ func (f *File) Tensor(name string, shape ...int) (*Tensor, error) {
 		return nil, fmt.Errorf("tensor %q has shape %v, not %v", name, e.Shape, shape)
 	}
 	size := e.Offsets[1] - e.Offsets[0]
-	t := &Tensor{name: name, data: io.NewSectionReader(f.data, e.Offsets[0], size), width: 2}
+	t := &Tensor{name: name, data: bufio.NewReaderSize(io.NewSectionReader(f.data, e.Offsets[0], size), 32<<10), width: 2}
 	switch e.Type {
 	case "F32":
 		t.width, t.decode = 4, func(b []byte) float32 { return math.Float32frombits(binary.LittleEndian.Uint32(b)) }

@@ -1,6 +1,7 @@
 package tokenizer
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"encoding/json"
@@ -66,12 +67,12 @@ func (s *stage) flatten() (stages []*stage) {
 	return stages
 }
 
-// Compile writes the tokenizer that a tokenizer.json describes in the form that Load reads. Its ids must be below
+// Compile returns the tokenizer that a tokenizer.json describes in the form that Load reads. Its ids must be below
 // vocabulary, and its token types below types. What it could not follow exactly is an error.
-func Compile(w *flat.Writer, data []byte, vocabulary, types int) error {
+func Compile(data []byte, vocabulary, types int) ([]byte, error) {
 	var d description
 	if err := json.Unmarshal(data, &d); err != nil {
-		return err
+		return nil, err
 	}
 	t := &Tokenizer{}
 	var pieces []piece
@@ -85,18 +86,20 @@ func Compile(w *flat.Writer, data []byte, vocabulary, types int) error {
 		err = fmt.Errorf("the tokenizer is of type %q; WordPiece and Unigram are supported", d.Model.Type)
 	}
 	if err = cmp.Or(err, t.compileAdded(&d), t.compileTemplates(&d.PostProcessor)); err != nil {
-		return err
+		return nil, err
 	}
 	if err := t.checkIDs(pieces, vocabulary, types); err != nil {
-		return err
+		return nil, err
 	}
+	var compiled bytes.Buffer
+	w := &flat.Writer{To: &compiled}
 	w.PutJSON(t.settings)
 	buildTrie(pieces).write(w)
 	flat.Put(w, t.scores)
 	flat.Put(w, t.charmap.units)
 	flat.Put(w, t.charmap.replacements)
 	flat.Put(w, knownLetters(pieces, t.Continuation))
-	return nil
+	return compiled.Bytes(), w.Err
 }
 
 func unsupported(s *stage) error {

@@ -50,22 +50,22 @@ type Tokenizer struct {
 	continuation int32 // the node below which a word's later pieces lie
 }
 
-// Load reads what Compile wrote. The result shares the reader's memory, and is nil if the reader fails.
-func Load(r *flat.Reader) *Tokenizer {
-	t := &Tokenizer{}
+// Load reads what Compile returned, and shares its memory.
+func Load(compiled []byte) (*Tokenizer, error) {
+	t, r := &Tokenizer{}, &flat.Reader{Data: compiled}
 	r.GetJSON(&t.settings)
 	t.pieces = loadTrie(r)
 	t.scores = flat.Get[float64](r)
 	t.charmap = charmap{flat.Get[uint32](r), flat.Get[byte](r)}
 	t.known = flat.Get[byte](r)
 	if r.Err != nil {
-		return nil
+		return nil, r.Err
 	}
 	t.continuation = t.pieces.find(t.Continuation)
 	for _, added := range t.Added {
 		t.addedStarts[added.Text[0]] = true
 	}
-	return t
+	return t, nil
 }
 
 // Tokens collects inputs end to end. It holds the tokenizer's scratch space too, so that one that is reused

@@ -5,6 +5,8 @@ const (
 	tileRows = 4
 	panel    = 16
 	block    = 64
+	// Each row of inputs has a scale, and each column of weights a scale and a bias, before this many float terms.
+	terms = 4
 )
 
 // Byte offsets into the kernel package's constants.
@@ -90,7 +92,8 @@ func matmul(m machine) {
 		m.advanceBy(ahead, other)
 	}
 	panels, point := strided(m, a.panels)
-	sums, weights := a.vecs(tileRows*width), a.vecs(max(width, 4))
+	sums, weights := a.vecs(tileRows*width), a.vecs(width)
+	factor, extra, scale := a.vec(), a.vec(), a.vec()
 	t := m.tile(sums)
 	m.repeat(rows, tileRows, func() {
 		m.loadArg(left, "weights")
@@ -123,32 +126,51 @@ func matmul(m machine) {
 			}
 		})
 
-		scale, offset, factor, result := weights[0], weights[1], weights[2], weights[3]
 		columns := left
 		m.loadArg(columns, "columns")
+		column := func(c, field int) mem {
+			return columns.at(4 * ((c/perPanel*(2+terms)+field)*panel + c%perPanel*a.lanes))
+		}
+		row := func(r, field int) mem { return ranges.at(4 * (r*(1+terms) + field)) }
 		for r := range tileRows {
-			m.broadcast(scale, ranges.at(8*r))
-			m.broadcast(offset, ranges.at(8*r+4))
-			if t.centred {
-				m.loadArg(other, "consts")
-				m.broadcast(factor, other.at(constMidByte))
-				m.binary(mulAdd, offset, scale, factor)
-			}
-			for c := range width {
-				sum, at := sums[r*width+c], 4*(c/perPanel*3*panel+c%perPanel*a.lanes)
+			m.broadcast(factor, row(r, 0))
+			for _, sum := range sums[r*width:][:width] {
 				m.unary(toFloat, sum, sum)
-				m.binary(mul, sum, sum, scale)
-				m.load(factor, columns.at(at+4*panel))
-				m.binary(mulAdd, sum, offset, factor)
-				m.load(factor, columns.at(at))
-				m.load(result, columns.at(at+8*panel))
-				m.binary(mulAdd, result, sum, factor)
-				m.store(out.at(4*c*a.lanes), result)
+				m.binary(mul, sum, sum, factor)
 			}
-			m.loadArg(other, "outStride")
+		}
+		for c := range width {
+			m.load(factor, column(c, 0))
+			m.load(extra, column(c, 1))
+			for r := range tileRows {
+				m.horner(sums[r*width+c], factor, extra)
+			}
+		}
+		for term := range terms {
+			for c, v := range weights {
+				m.load(v, column(c, 2+term))
+			}
+			for r := range tileRows {
+				m.broadcast(factor, row(r, 1+term))
+				if t.centred && term == 0 { // the row's offset makes up for the 128
+					m.loadArg(other, "consts")
+					m.broadcast(extra, other.at(constMidByte))
+					m.broadcast(scale, row(r, 0))
+					m.binary(mulAdd, factor, extra, scale)
+				}
+				for c, v := range weights {
+					m.binary(mulAdd, sums[r*width+c], factor, v)
+				}
+			}
+		}
+		m.loadArg(other, "outStride")
+		for r := range tileRows {
+			for c := range width {
+				m.store(out.at(4*c*a.lanes), sums[r*width+c])
+			}
 			m.advanceBy(out, other)
 		}
-		m.advance(ranges, 8*tileRows)
+		m.advance(ranges, 4*(1+terms)*tileRows)
 	})
 }
 
