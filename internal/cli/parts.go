@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/loci/loci/internal/engine/admit"
 	"github.com/loci/loci/memory"
@@ -20,53 +22,56 @@ const (
 	minPart = 3
 )
 
-// splitConversation cuts messages into parts that can be added one after
-// another, and sent again with no effect. No cut falls between two equal
+// splitConversation cuts the messages that become turns into parts that can be
+// added one after another, and sent again with no effect. No cut falls between two equal
 // messages, where the second would pass for a retry, unless a part would
 // otherwise break the limits.
 func splitConversation(messages []memory.Message) [][]memory.Message {
-	var stored []int // the messages that become turns
-	for i, m := range messages {
-		if m.Role != memory.RoleSystem && strings.TrimSpace(m.Content) != "" {
-			stored = append(stored, i)
-		}
-	}
+	spoken := slices.DeleteFunc(slices.Clone(messages), func(m memory.Message) bool {
+		return strings.EqualFold(m.Role, memory.RoleSystem) || strings.TrimSpace(m.Content) == ""
+	})
 	var parts [][]memory.Message
-	start, held, size := 0, 0, 0
-	for n, i := range stored {
-		m := messages[i]
-		if held >= minPart && len(stored)-n >= minPart {
-			previous := messages[stored[n-1]]
+	start, size := 0, 0
+	for i, m := range spoken {
+		if i-start >= minPart && len(spoken)-i >= minPart {
+			previous := spoken[i-1]
 			repeats := previous.Role == m.Role && previous.Name == m.Name && strings.TrimSpace(previous.Content) == strings.TrimSpace(m.Content)
 			full := i-start >= partMessages || size >= partBytes
 			bursting := i-start >= memory.MaxMessages-minPart || size >= memory.MaxRequestBytes-minPart*memory.MaxTextBytes
 			if full && !repeats || bursting {
-				parts = append(parts, messages[start:i])
-				start, held, size = i, 0, 0
+				parts, start, size = append(parts, spoken[start:i]), i, 0
 			}
 		}
-		held++
 		size += len(m.Content)
 	}
-	return append(parts, messages[start:])
+	return append(parts, spoken[start:])
 }
 
 // addInParts adds what may be more than one add can take, and joins the events.
 // name is the file that the messages came from.
 func (a *app) addInParts(ctx context.Context, service memory.Service, req memory.AddRequest, name string) (memory.Event, error) {
-	parts := splitConversation(req.Messages)
+	if req.Type == memory.Procedural || req.Text != "" {
+		return service.Add(ctx, req)
+	}
 	if err := checkMessages(req.Messages); err != nil {
 		return memory.Event{}, fmt.Errorf("%s: %w; nothing was stored", name, err)
 	}
-	if len(parts) == 1 || req.Type == memory.Procedural {
-		return service.Add(ctx, req)
+	parts := splitConversation(req.Messages)
+	if len(parts[0]) == 0 {
+		return memory.Event{}, memory.Invalidf("%s holds nothing to remember: its messages are all empty or system messages", name)
 	}
-	total := len(req.Messages)
 	var whole memory.Event
-	done := 0
+	var said time.Time
+	done, total := 0, len(slices.Concat(parts...))
 	for _, part := range parts {
 		a.progress("Adding "+name, done, total)
 		req.Messages = part
+		if part[0].At.IsZero() && req.At.IsZero() {
+			part[0].At = said // as within one add, it was said with the message before it
+		}
+		for _, m := range part {
+			said = cmp.Or(m.At, said)
+		}
 		event, err := service.Add(ctx, req)
 		if err != nil && done > 0 {
 			a.notef("%d of the %d messages of %s are stored. Run the command again to add the rest.", done, total, name)

@@ -101,8 +101,7 @@ func (f *File) readRules(in *lines, emit func(Entry) bool) error {
 		chunk = append(chunk, line)
 		said = said || !heading && strings.ContainsFunc(line, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
 	}
-	// A file may state its last rules in headings alone.
-	said = said || f.Format == Rules && strings.Count(strings.Join(chunk, "\n"), " ") > 3
+	said = said || f.Format == Rules && len(chunk) > 0 // a heading with nothing under it may be the rule
 	flush()
 	return nil
 }
