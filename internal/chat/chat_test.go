@@ -123,7 +123,7 @@ func TestFileForms(t *testing.T) {
 func TestFileReadsTrajectory(t *testing.T) {
 	got, err := File("f.traj", []byte(`{"trajectory":[{"action":"ls\n","thought":"Look","observation":"a.go\r\n"}],
 		"history":[{"role":"system","content":"s"},{"role":"user","content":"demo","is_demo":true},{"role":"user","content":"Fix it"}]}`), nil)
-	want := messages{{Role: "user", Content: "Fix it"}, {Role: "assistant", Content: "Look", Calls: call("1", "command", "ls\n")}, {Role: "tool", CallID: "1", Content: "a.go\r\n"}}
+	want := messages{{Role: "user", Content: "Fix it"}, {Role: "assistant", Content: "Look", Calls: call("1", "shell", "ls\n")}, {Role: "tool", CallID: "1", Content: "a.go\r\n"}}
 	if err != nil || !reflect.DeepEqual(got.Messages, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}

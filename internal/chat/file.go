@@ -140,7 +140,7 @@ func (f *file) run(fields object, depth int) error {
 	}
 	for i, step := range steps.Array() {
 		id := strconv.Itoa(i + 1)
-		call := memory.ToolCall{ID: id, Name: "command", Arguments: verbatim(step.Get("action"))}
+		call := memory.ToolCall{ID: id, Name: "shell", Arguments: verbatim(step.Get("action"))}
 		f.messages = append(f.messages,
 			memory.Message{Role: memory.RoleAssistant, Content: verbatim(step.Get("thought")), Calls: []memory.ToolCall{call}},
 			memory.Message{Role: memory.RoleTool, CallID: id, Content: verbatim(step.Get("observation"))})

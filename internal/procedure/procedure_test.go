@@ -53,7 +53,7 @@ func TestRecord(t *testing.T) {
 		agent("", call("2", "make", "")), result("2", "Error: see https://ci.example/7."), agent("Shall I retry?"), user("Yes"))
 	want := "## Summary of the agent's execution history\n\n**Task Objective**: Fix the build\n" +
 		"**Progress Status**: 3 steps, with an error at step 2. The agent has not answered the last result yet.\n\n**Request**:\n```\nFix\nthe build\n```\n\n" +
-		"1. **Agent Action**:\n```\nLooking.\nread {\"path\":\"cmd/main.go\"}\n```\n   **Action Result**:\n````\n```go\r\n  x\r\n```\n````\n   **Navigation History**: cmd/main.go\n\n" +
+		"1. **Agent Action**:\n```\nLooking.\nCall: read {\"path\":\"cmd/main.go\"}\n```\n   **Action Result**:\n````\n```go\r\n  x\r\n```\n````\n   **Navigation History**: cmd/main.go\n\n" +
 		"2. **Agent Action**: make\n   **Action Result**: (error)\n```\nError: see https://ci.example/7.\n```\n   **Navigation History**: https://ci.example/7\n\n" +
 		"3. **Agent Action**: Shall I retry?\n   **Action Result**:\n```\nYes\n```"
 	got, _ := run.Record(id)

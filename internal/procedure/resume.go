@@ -107,13 +107,12 @@ func latestErrors(b *budget, steps []memory.Step) (lines string, shown map[strin
 	return strings.Join(entries, ""), shown
 }
 
-// callOf is an action as one short line shows it best: by its last line if that is the call, after the agent's words.
+// callOf returns an action without the words that led up to its call.
 func callOf(s memory.Step) string {
-	action := strings.TrimSpace(s.Action)
-	if last := action[strings.LastIndexByte(action, '\n')+1:]; strings.Contains(last, " ") {
-		return last
+	if _, call, ok := strings.Cut(s.Action, callLabel); ok {
+		return call
 	}
-	return action
+	return s.Action
 }
 
 // errorText shortens an error to its last lines, where a trace names its cause.
@@ -130,14 +129,17 @@ func errorText(s string, n int) string {
 
 func lastSteps(b *budget, steps []memory.Step, shown map[string]int) string {
 	var entries []string
-	share := max(b.left/4, 100)
+	share := max(b.left/4, 160)
 	for i, s := range slices.Backward(steps) {
 		if number, ok := shown[s.Result]; ok && s.Failed {
 			s.Result, s.Findings = "", strings.TrimSpace(fmt.Sprintf("See step %d under Errors. %s", number, s.Findings))
 		}
 		entry := b.take(max(share, b.left/(i+1)), func(n int) string {
 			brief := s
-			brief.Action, brief.Result = shorten(s.Action, n, bytesCut), shorten(s.Result, n, bytesCut)
+			if len(s.Action) > n {
+				brief.Action = callOf(s)
+			}
+			brief.Action, brief.Result = shorten(strings.TrimSpace(brief.Action), n, bytesCut), shorten(s.Result, n, bytesCut)
 			brief.Findings, brief.Context, brief.Navigation = oneLine(s.Findings, n), oneLine(s.Context, n), ""
 			return writeStep(brief)
 		})

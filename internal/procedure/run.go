@@ -21,6 +21,7 @@ const (
 	// A request longer than this is kept as the first step, where it can be cut and still read whole.
 	maxRequestBytes = 32 << 10
 	userSpoke       = "Received a message from the user"
+	callLabel       = "\nCall: " // between the agent's words and the call that they led to
 )
 
 // Run is an agent's execution history.
@@ -105,11 +106,14 @@ func (p *parser) assistant(m memory.Message) {
 			p.batch, p.answered = nil, false
 			delete(p.waiting, "")
 		}
-		action := strings.Join(append(p.said, strings.TrimSpace(call.Name)+" "+call.Arguments), "\n")
+		action := strings.TrimSuffix(call.Name+" "+call.Arguments, " ")
+		if p.said != nil {
+			action = strings.Join(p.said, "\n") + callLabel + action
+		}
 		p.said = nil
 		p.waiting[call.ID] = append(p.waiting[call.ID], len(p.steps))
 		p.batch = append(p.batch, len(p.steps))
-		p.steps = append(p.steps, step{Step: memory.Step{Action: strings.TrimSuffix(action, " ")}, tool: call.Name, arguments: call.Arguments, unanswered: true})
+		p.steps = append(p.steps, step{Step: memory.Step{Action: action}, tool: call.Name, arguments: call.Arguments, unanswered: true})
 	}
 }
 
