@@ -15,7 +15,6 @@ import (
 	"github.com/loci/loci/internal/coding/transcript"
 	"github.com/loci/loci/internal/coding/workspace"
 	"github.com/loci/loci/internal/record"
-	"github.com/loci/loci/internal/text"
 	"github.com/loci/loci/memory"
 )
 
@@ -147,14 +146,22 @@ func (h *hook) store(ctx context.Context, turns []memory.Message) error {
 	if err != nil {
 		return err
 	}
-	given, err := h.givenTerms(ctx, service)
-	if err != nil {
-		return err
-	}
 	req.Type = memory.Episodic
-	req.Messages = slices.DeleteFunc(slices.Clone(turns), func(m memory.Message) bool {
-		return m.Content == "" || m.Role == memory.RoleAssistant && echoes(m.Content, given)
-	})
+	for _, turn := range turns {
+		skip := turn.Content == ""
+		if turn.Role == memory.RoleAssistant && !skip {
+			if skip, err = h.echoes(ctx, service, turn.Content); err != nil {
+				return err
+			}
+		}
+		// The session's state says that this is new. With no time, a second "yes" would pass for a retry.
+		if turn.At.IsZero() && h.session.Last != 0 {
+			turn.At = time.Now()
+		}
+		if !skip {
+			req.Messages = append(req.Messages, turn)
+		}
+	}
 	if len(req.Messages) > 0 {
 		if _, err := service.Add(ctx, req); err != nil {
 			return err
@@ -250,21 +257,4 @@ func (h *hook) history(ctx context.Context) (run []memory.Message, err error) {
 		run = append(run, memory.Message{Role: turn.Role, Content: turn.Text, At: turn.CreatedAt})
 	}
 	return run, err
-}
-
-// echoesChecked is how many of the memories given last an assistant's turn is compared with.
-const echoesChecked = 20
-
-// givenTerms returns the terms of each memory that the agent was given lately.
-func (h *hook) givenTerms(ctx context.Context, service memory.Service) (given [][]string, err error) {
-	for _, id := range h.session.Given[max(len(h.session.Given)-echoesChecked, 0):] {
-		m, err := service.Get(ctx, id)
-		if err != nil && !errors.Is(err, memory.ErrNotFound) {
-			return nil, err
-		}
-		if err == nil && m.Type != memory.Procedural {
-			given = append(given, text.Terms(m.Text))
-		}
-	}
-	return given, nil
 }

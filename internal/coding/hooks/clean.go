@@ -109,24 +109,3 @@ func cleanArguments(arguments string) string {
 	}
 	return cutMiddle(arguments, 4*resultTokens, cutMark)
 }
-
-// echoes reports whether a reply only repeats memories that were given. Stored,
-// it would be recalled beside them, and repeated again.
-func echoes(reply string, given [][]string) bool {
-	const maxOwnTerms = 5 // enough for "as I recall" and "so I will keep to that"
-	own := text.Terms(reply)
-	said, repeats := slices.Clone(own), false
-	for _, terms := range given {
-		missing := slices.DeleteFunc(slices.Clone(terms), func(term string) bool { return slices.Contains(said, term) })
-		if len(terms) > 0 && 4*len(missing) <= len(terms) {
-			repeats = true
-			own = slices.DeleteFunc(own, func(term string) bool { return slices.Contains(terms, term) })
-		}
-	}
-	return repeats && len(own) <= maxOwnTerms && !slices.ContainsFunc(own, revises)
-}
-
-// revises reports whether a term can turn a repeat into a correction.
-func revises(term string) bool {
-	return strings.ContainsAny(term, "0123456789") || slices.Contains([]string{"not", "no", "never", "longer", "wrong", "instead", "不", "没", "改"}, term)
-}
