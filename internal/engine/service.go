@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"iter"
-	"time"
 
 	"github.com/loci/loci/memory"
 )
@@ -117,7 +116,7 @@ func (s service) Settings(ctx context.Context) (memory.Settings, error) {
 func (s service) UpdateSettings(ctx context.Context, patch memory.SettingsPatch) (memory.Settings, error) {
 	settings, err := s.e.Tenants.UpdateSettings(ctx, s.scope, patch)
 	if err == nil && patch.KeepTurns != nil {
-		err = s.e.Upkeep.Sweep(ctx, time.Now(), 0, s.scope.TenantName())
+		err = s.e.Upkeep.Enforce(ctx, s.scope.TenantName(), settings.KeepTurns)
 	}
 	return settings, err
 }

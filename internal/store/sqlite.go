@@ -27,6 +27,18 @@ const (
 	applicationID = 0x6c6f6369
 )
 
+// assumeLargeTenants fixes the planner's statistics. Without any, it takes a
+// tenant to have ten rows, and reads them all rather than use an index.
+const assumeLargeTenants = `
+ANALYZE sqlite_schema;
+DELETE FROM sqlite_stat1;
+INSERT INTO sqlite_stat1
+	SELECT t.name, CASE i.origin WHEN 'pk' THEN t.name ELSE i.name END,
+		'1000000 ' || group_concat(CASE c.name WHEN 'tenant' THEN 1000000 WHEN 'part' THEN 100000 WHEN 'owner' THEN 10000 ELSE 1 END, ' ' ORDER BY c.seqno)
+	FROM sqlite_schema t, pragma_index_list(t.name) i, pragma_index_info(i.name) c WHERE t.type = 'table' GROUP BY i.name;
+ANALYZE sqlite_schema;
+`
+
 // sqliteDB has one writer and a pool of readers, each opened on first use.
 type sqliteDB struct {
 	path            string
@@ -195,7 +207,7 @@ func (c *sqliteConn) format(ctx context.Context) (version int, err error) {
 }
 
 func (c *sqliteConn) upgrade(ctx context.Context, script string, version int) error {
-	return c.db.explain(ctx, c.conn.Exec(fmt.Sprintf("%s\nPRAGMA user_version = %d; PRAGMA application_id = %d", script, version, applicationID)))
+	return c.db.explain(ctx, c.conn.Exec(script+assumeLargeTenants+fmt.Sprintf("PRAGMA user_version = %d; PRAGMA application_id = %d", version, applicationID)))
 }
 
 func (c *sqliteConn) commit(ctx context.Context, erased bool) error {

@@ -47,7 +47,8 @@ func planErasure(p *store.Partition, named []*record.Record) (erasure, error) {
 		if e.gone[fact.ID] != nil || len(fact.SourceIDs) == 0 {
 			continue
 		}
-		if !slices.ContainsFunc(fact.SourceIDs, func(id string) bool { return e.gone[id] == nil }) {
+		// A note stands by itself, even if a conversation has repeated it.
+		if fact.Inferred && !slices.ContainsFunc(fact.SourceIDs, func(id string) bool { return e.gone[id] == nil }) {
 			e.gone[fact.ID] = fact
 			continue
 		}

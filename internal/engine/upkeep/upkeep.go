@@ -15,6 +15,7 @@ import (
 	"github.com/loci/loci/internal/engine/models"
 	"github.com/loci/loci/internal/record"
 	"github.com/loci/loci/internal/store"
+	"github.com/loci/loci/memory"
 )
 
 const (
@@ -116,6 +117,33 @@ func (e *Engine) sweepTenant(ctx context.Context, now time.Time, batches int, na
 		func() (map[store.Place][]int64, error) {
 			return e.Store.OldTurns(ctx, name, now.AddDate(0, 0, -days), batchSize)
 		})
+}
+
+// Enforce erases at once what a tenant's keep_turns, just changed, no longer keeps.
+func (e *Engine) Enforce(ctx context.Context, tenant, keepTurns string) error {
+	if keepTurns != memory.KeepUntilExtracted {
+		return e.Sweep(ctx, time.Now(), 0, tenant)
+	}
+	owners, err := e.Store.Owners(ctx, tenant, memory.Owner{})
+	if err != nil {
+		return err
+	}
+	parts := map[string]bool{}
+	for _, owner := range owners {
+		parts[record.Partition(owner)] = true
+	}
+	for part := range parts {
+		if err := e.Store.WritePartition(ctx, tenant, part, func(p *store.Partition) error {
+			read, err := p.Select(func(h *record.Head) bool { return h.Flags&(record.Extracted|record.Pinned) == record.Extracted })
+			if err != nil {
+				return err
+			}
+			return curate.Drop(p, read)
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // drop erases what next finds, batch by batch. stillDue is asked again under the lock.
