@@ -22,8 +22,15 @@ type Stats struct {
 	Extraction ExtractionStats `json:"extraction"`
 	Queue      QueueStats      `json:"queue"`
 	Usage      []Usage         `json:"usage"`
+	Isolation  Isolation       `json:"isolation"`
 	// Warnings spell out the failures that would otherwise be silent.
 	Warnings []string `json:"warnings"`
+}
+
+// Isolation is the result of trying to read one owner's memory as others.
+type Isolation struct {
+	Checks int      `json:"checks"` // reads tried; 0 if there was no memory to try
+	Leaks  []string `json:"leaks"`  // those that succeeded
 }
 
 // ExtractionStats shows whether extraction does its job.

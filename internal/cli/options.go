@@ -17,6 +17,7 @@ func (a *app) engineOptions() (engine.Options, error) {
 	if err != nil {
 		return engine.Options{}, err
 	}
+	limits := cfg.LLMLimits
 	return engine.Options{
 		DB: cfg.DB, Zone: cfg.Zone, CacheBytes: cfg.IndexBytes,
 		Log: slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
@@ -26,6 +27,9 @@ func (a *app) engineOptions() (engine.Options, error) {
 		},
 		LLM: llm.Config{
 			Model: cfg.LLM, URL: cfg.LLMURL, Key: keyFor(cfg.LLMKey, cfg.LLM, cfg.LLMURL),
+			Timeout: limits.Timeout, MaxOutputTokens: int(limits.MaxOutput), Overrides: limits.Options,
+			Prices:      llm.Prices{Input: limits.Prices[0], Output: limits.Prices[1], Cached: limits.Prices[2]},
+			DailyTokens: limits.DailyTokens, DailyCost: limits.DailyCost,
 		},
 	}, nil
 }

@@ -40,6 +40,8 @@ func (a *app) commands() []commandGroup {
 			a.tidyCommand(),
 			a.exportCommand(),
 			a.importCommand(),
+			a.statsCommand(),
+			a.jobsCommand(),
 			a.reembedCommand(),
 			a.settingsCommand(),
 			a.evalCommand(),

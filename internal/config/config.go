@@ -44,9 +44,10 @@ type Config struct {
 	HubToken   string
 	IndexBytes int64
 
-	LLM    string
-	LLMURL string
-	LLMKey string
+	LLM       string
+	LLMURL    string
+	LLMKey    string
+	LLMLimits LLMLimits
 
 	// Values lists the settings that were given, in the order of the table.
 	Values []Value

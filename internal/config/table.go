@@ -77,6 +77,18 @@ var Table = []Setting{
 		set: func(c *Config, v string) error { return setURL(&c.LLMURL, v) }},
 	{Env: "LOCI_LLM_KEY", Key: "llm_key", Secret: true, Help: "key for the LLM", Default: "the provider's usual variable, for its own host only",
 		set: func(c *Config, v string) error { c.LLMKey = v; return nil }},
+	{Env: "LOCI_LLM_TIMEOUT", Key: "llm_timeout", Help: "longest wait for one reply", Default: "3m",
+		set: func(c *Config, v string) error { return setTimeout(&c.LLMLimits.Timeout, v) }},
+	{Env: "LOCI_LLM_MAX_OUTPUT", Key: "llm_max_output", Help: "most tokens in one reply, reasoning included", Default: "8192",
+		set: func(c *Config, v string) error { return setCount(&c.LLMLimits.MaxOutput, v) }},
+	{Env: "LOCI_LLM_OPTIONS", Key: "llm_options", Help: "JSON object of fields to put in every request; null removes one",
+		set: func(c *Config, v string) error { return setObject(&c.LLMLimits.Options, v) }},
+	{Env: "LOCI_LLM_PRICES", Key: "llm_prices", Help: "prices of a million tokens, as IN,OUT or IN,OUT,CACHED",
+		set: func(c *Config, v string) error { return setPrices(&c.LLMLimits.Prices, v) }},
+	{Env: "LOCI_LLM_DAILY_TOKENS", Key: "llm_daily_tokens", Help: "cap on each tenant's tokens in a UTC day; jobs past it wait",
+		set: func(c *Config, v string) error { return setCount(&c.LLMLimits.DailyTokens, v) }},
+	{Env: "LOCI_LLM_DAILY_COST", Key: "llm_daily_cost", Help: "the same cap in money, at LOCI_LLM_PRICES",
+		set: func(c *Config, v string) error { return setCap(&c.LLMLimits.DailyCost, v) }},
 }
 
 // show returns a value as it may be printed.
@@ -91,8 +103,8 @@ func (s Setting) show(value string) string {
 	if err != nil {
 		return "(set)"
 	}
-	u.RawQuery = "" // it may hold a password too
-	return u.Redacted()
+	u.User, u.RawQuery = nil, "" // either may hold a password or a token
+	return u.String()
 }
 
 func isURL(value string) bool { return strings.Contains(value, "://") }

@@ -18,6 +18,7 @@ import (
 	"github.com/loci/loci/internal/engine/port"
 	"github.com/loci/loci/internal/engine/recall"
 	"github.com/loci/loci/internal/engine/runs"
+	"github.com/loci/loci/internal/engine/stats"
 	"github.com/loci/loci/internal/engine/tenant"
 	"github.com/loci/loci/internal/engine/tidy"
 	"github.com/loci/loci/internal/engine/upkeep"
@@ -54,6 +55,7 @@ type Engine struct {
 	Recall  *recall.Engine
 	Brief   *brief.Engine
 	Curate  *curate.Engine
+	Stats   *stats.Engine
 	Tenants *tenant.Engine
 	Tidy    *tidy.Engine
 	Upkeep  *upkeep.Engine
@@ -83,6 +85,7 @@ func Open(ctx context.Context, opts Options) (*Engine, error) {
 	e.Port = &port.Engine{Store: e.Store, Models: e.Models, Curate: e.Curate, Zone: e.Zone}
 	e.Tenants = &tenant.Engine{Store: e.Store}
 	e.Upkeep = &upkeep.Engine{Store: e.Store, Models: e.Models, Log: e.Log}
+	e.Stats = &stats.Engine{Store: e.Store, Models: e.Models, LLM: e.LLM, For: e.For}
 	e.Distil = &distil.Engine{Store: e.Store, Models: e.Models, Recall: e.Recall, LLM: e.LLM, Queue: e.Queue, Log: e.Log}
 	if e.LLM != nil {
 		e.Ingest.Extractor = e.Distil

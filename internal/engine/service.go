@@ -101,6 +101,10 @@ func (s service) ApplyTidy(ctx context.Context, plan memory.TidyPlan) (memory.Ti
 	return s.e.Tidy.ApplyTidy(ctx, s.scope, plan)
 }
 
+func (s service) Stats(ctx context.Context) (memory.Stats, error) {
+	return s.e.Stats.Stats(ctx, s.scope)
+}
+
 func (s service) Jobs(ctx context.Context, page memory.Paging) (memory.JobPage, error) {
 	return s.e.Queue.Jobs(ctx, s.scope, page)
 }
