@@ -61,12 +61,12 @@ func Block(c Contents, tokens int) memory.Block {
 	longest := max(room/4, 80)
 
 	// Pins and recent turns come first, but leave room for the answer to the query.
-	forFound := 0
+	forFound, forRecent := 0, room
 	if len(c.Found) > 0 {
-		forFound = room / 4
+		forFound, forRecent = room/4, max(room/3, longest)
 	}
 	p.fill(pinned, c.Pins, forFound, max(longest, room/max(len(c.Pins), 1)))
-	p.fill(recent, c.Recent, max(min(p.left-longest, 2*forFound), 0), longest/2)
+	p.fill(recent, c.Recent, max(p.left-forRecent, 0), longest/2)
 	p.fill(found, c.Found, 0, longest)
 	p.fill(pinned, c.Pins, 0, longest)
 

@@ -15,6 +15,8 @@ import (
 
 const id = "0a1b2c3d-0000-4000-8000-000000000000"
 
+var stored = memory.Memory{ID: id, Owner: memory.Owner{Agent: "scout"}}
+
 func user(words string) memory.Message { return memory.Message{Role: memory.RoleUser, Content: words} }
 
 func agent(words string, calls ...memory.ToolCall) memory.Message {
@@ -56,7 +58,7 @@ func TestRecord(t *testing.T) {
 		"1. **Agent Action**:\n```\nLooking.\nCall: read {\"path\":\"cmd/main.go\"}\n```\n   **Action Result**:\n````\n```go\r\n  x\r\n```\n````\n   **Navigation History**: cmd/main.go\n\n" +
 		"2. **Agent Action**: make\n   **Action Result**: (error)\n```\nError: see https://ci.example/7.\n```\n   **Navigation History**: https://ci.example/7\n\n" +
 		"3. **Agent Action**: Shall I retry?\n   **Action Result**:\n```\nYes\n```"
-	got, _ := run.Record(id)
+	got, _ := run.Record(stored)
 	if got != want {
 		t.Errorf("got:\n%s", got)
 	}
@@ -77,6 +79,7 @@ func TestResultsFindTheirCalls(t *testing.T) {
 		"one id for all":         {[]memory.Message{agent("", call("1", "a", ""), call("1", "b", "")), result("1", "A"), result("1", "B")}, "a=A b=B"},
 		"an id used again":       {[]memory.Message{agent("", call("1", "a", "")), user("stop"), agent("", call("1", "b", "")), result("1", "B")}, "a= " + userSpoke + "=stop b=B"},
 		"late":                   {[]memory.Message{agent("", call("1", "a", "")), user("hm"), agent("", call("2", "b", "")), result("1", "A")}, "a=A " + userSpoke + "=hm b="},
+		"narrated":               {[]memory.Message{agent("Built."), agent("Tagged."), user("ok")}, "Built.= Tagged.=ok"},
 		"no call":                {[]memory.Message{named, agent("ls"), result("9", "A")}, "Received a result from b=B ls=A"},
 	} {
 		var got []string
@@ -95,6 +98,7 @@ func TestErrorsAreRecognised(t *testing.T) {
 			"Error: not enough seats", "ok\nTraceback (most recent call last):\n  File", "x\npanic: nil map", "a\n--- FAIL: TestX", "a\nmain.c:3:1: error: expected",
 			"a\njava.lang.NullPointerException\n\tat a.B", "Exit code 2\nboom", `{"error": {"code": 4}}`, "bash: foo: command not found", "请求失败：超时", "Edit refused.\r\n\r\nERRORS:\r\n- E999",
 			"HTTP/1.1 503 Service Unavailable", "a\nerror[E0382]: borrow",
+			"up\n2024-05-01 10:00:00 ERROR db is down", "up\nweb-1 | Traceback (most recent call last):", `{"stderr": "a\nKeyError: 1"}`,
 		},
 		false: {"", "Completed, no errors.", `{"error": null}`, "12:    raise ValueError(x)", "errors.go\nmain.go", "Exit code: 0", "500 rows", "func f() error {", "Errors: 0"},
 	} {
@@ -109,14 +113,23 @@ func TestErrorsAreRecognised(t *testing.T) {
 func TestLongResultsAreCutAndErrorsAreNot(t *testing.T) {
 	lines := strings.Repeat("一行输出\n", 3000)
 	trace := "Traceback (most recent call last):\n" + lines + "KeyError: 'x'"
-	got, tightened := parse(t, history("first\n"+lines+"last", trace)...).Record(id)
+	got, tightened := parse(t, history("first\n"+lines+"last", trace)...).Record(stored)
 	before, _, whole := strings.Cut(got, trace)
 	if tightened || !whole || len(before) > CutBytes+1000 {
 		t.Fatalf("tightened %v, whole %v, %d bytes before", tightened, whole, len(before))
 	}
-	for _, want := range []string{"first\n", "last\n", " bytes cut; `loci get 0a1b2c3d --step 1`"} {
+	for _, want := range []string{"first\n", "last\n", " bytes cut; `loci get 0a1b2c3d --step 1 --agent scout`"} {
 		if !strings.Contains(before, want) {
 			t.Errorf("lacks %q", want)
+		}
+	}
+}
+
+func TestStepCommandIsSafeToRun(t *testing.T) {
+	for user, want := range map[string]string{"ana@example.com": "ana@example.com", "小林": "小林", "a; b": "USER", "$(a)": "USER", "--json": "USER"} {
+		m := memory.Memory{ID: id, Owner: memory.Owner{User: user, Agent: "scout"}}
+		if got := StepCommand(m, "2"); got != "loci get 0a1b2c3d --step 2 --user "+want {
+			t.Errorf("got %s", got)
 		}
 	}
 }
@@ -131,7 +144,7 @@ func TestAnyHistoryFitsOneMemory(t *testing.T) {
 			results[i] = c.result
 		}
 		results[c.steps-1] = "Error: " + strings.Repeat("e", 100)
-		got, tightened := parse(t, history(results...)...).Record(id)
+		got, tightened := parse(t, history(results...)...).Record(stored)
 		if !tightened || len(got) > memory.MaxTextBytes || len(got) < memory.MaxTextBytes/4 || !strings.Contains(got, results[c.steps-1]) {
 			t.Errorf("%s: %d bytes, tightened %v", name, len(got), tightened)
 		}
@@ -156,7 +169,7 @@ var awkward = rapid.Custom(func(t *rapid.T) string {
 func TestResultsStayWholeInsideTheirFences(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		results := rapid.SliceOfN(awkward, 1, 8).Draw(t, "results")
-		rest, _ := parse(t, history(results...)...).Record(id)
+		rest, _ := parse(t, history(results...)...).Record(stored)
 		for _, want := range results {
 			_, rest, _ = strings.Cut(rest, "   **Action Result**:")
 			_, rest, _ = strings.Cut(rest, "\n")
@@ -195,7 +208,7 @@ func TestModelCanOnlyAnnotate(t *testing.T) {
 }
 
 func resumeOf(run Run, tokens int) string {
-	record, _ := run.Record(id)
+	record, _ := run.Record(stored)
 	return Resume(memory.Memory{ID: id, Text: record}, run.Steps, tokens)
 }
 
@@ -248,7 +261,7 @@ func BenchmarkRecord(b *testing.B) {
 		b.Run(fmt.Sprint(steps), func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				parse(b, messages...).Record(id)
+				parse(b, messages...).Record(stored)
 			}
 		})
 	}

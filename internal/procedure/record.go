@@ -24,13 +24,13 @@ const (
 // cuts are the lengths past which a record shortens what a step holds.
 type cuts struct{ plain, errors int }
 
-// Record writes the run as the text of the memory with the given id. If that
+// Record writes the run as the text of the memory m. If that
 // would be too long for one memory it cuts results shorter, then errors, and at
 // last leaves out the earliest steps; tightened says so.
-func (r Run) Record(id string) (record string, tightened bool) {
+func (r Run) Record(m memory.Memory) (record string, tightened bool) {
 	c, first := cuts{CutBytes, math.MaxInt}, 0
 	for {
-		if record, ok := r.write(id, c, first); ok {
+		if record, ok := r.write(m, c, first); ok {
 			return record, tightened
 		}
 		switch tightened = true; {
@@ -44,18 +44,18 @@ func (r Run) Record(id string) (record string, tightened bool) {
 	}
 }
 
-func (r Run) write(id string, c cuts, first int) (string, bool) {
+func (r Run) write(m memory.Memory, c cuts, first int) (string, bool) {
 	var b strings.Builder
 	b.WriteString(title + objectiveLabel + r.Objective + "\n" + progressLabel + r.Progress + "\n")
 	if r.Request != "" && strings.TrimSpace(r.Request) != r.Objective {
 		b.WriteString("\n" + requestLabel + fenced(r.Request))
 	}
 	if first > 0 {
-		fmt.Fprintf(&b, "\n[Steps 1 to %d are left out; `loci get %s --step N` gives each.]\n", first, pack.ShortID(id))
+		fmt.Fprintf(&b, "\n[Steps 1 to %d are left out; `%s` gives each.]\n", first, StepCommand(m, "N"))
 	}
 	for _, s := range r.Steps[first:] {
 		mark := func(cut int) string {
-			return fmt.Sprintf("[… %d bytes cut; `loci get %s --step %d` gives all …]", cut, pack.ShortID(id), s.Number)
+			return fmt.Sprintf("[… %d bytes cut; `%s` gives all …]", cut, StepCommand(m, strconv.Itoa(s.Number)))
 		}
 		limit := c.plain
 		if s.Failed {
@@ -69,6 +69,21 @@ func (r Run) write(id string, c cuts, first int) (string, bool) {
 	}
 	return strings.TrimSuffix(b.String(), "\n"), b.Len() <= memory.MaxTextBytes
 }
+
+// StepCommand returns the command that prints a step of m whole. An agent may run
+// it as it stands, so an id that would mean something to a shell is left out.
+func StepCommand(m memory.Memory, step string) string {
+	flag, id := "agent", m.Agent
+	if m.User != "" {
+		flag, id = "user", m.User
+	}
+	if !shellWord().MatchString(id) {
+		id = strings.ToUpper(flag)
+	}
+	return "loci get " + pack.ShortID(m.ID) + " --step " + step + " --" + flag + " " + id
+}
+
+var shellWord = pattern(`^[\pL\d_][\pL\d_.@:/+-]{0,63}$`)
 
 func writeStep(s memory.Step) string {
 	var b strings.Builder

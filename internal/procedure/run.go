@@ -51,7 +51,7 @@ func Parse(messages []memory.Message) (Run, error) {
 		}
 	}
 	ending := "The agent has not answered the last result yet."
-	if len(p.said) > 0 {
+	if p.said != "" {
 		p.reply("", "")
 		ending = "The agent spoke last."
 	}
@@ -90,7 +90,7 @@ type step struct {
 type parser struct {
 	request []string
 	steps   []step
-	said    []string         // the agent's words that are in no step yet
+	said    string           // the agent's words that are in no step yet
 	waiting map[string][]int // the steps without a result, by call id
 	batch   []int            // the latest calls made together
 	// answered is set once the batch has a result, so that the next call starts another.
@@ -98,8 +98,11 @@ type parser struct {
 }
 
 func (p *parser) assistant(m memory.Message) {
-	if strings.TrimSpace(m.Content) != "" {
-		p.said = append(p.said, strings.TrimSpace(m.Content))
+	if words := strings.TrimSpace(m.Content); words != "" {
+		if p.said != "" {
+			p.reply("", "")
+		}
+		p.said = words
 	}
 	for _, call := range m.Calls {
 		if p.answered {
@@ -107,10 +110,10 @@ func (p *parser) assistant(m memory.Message) {
 			delete(p.waiting, "")
 		}
 		action := strings.TrimSuffix(call.Name+" "+call.Arguments, " ")
-		if p.said != nil {
-			action = strings.Join(p.said, "\n") + callLabel + action
+		if p.said != "" {
+			action = p.said + callLabel + action
 		}
-		p.said = nil
+		p.said = ""
 		p.waiting[call.ID] = append(p.waiting[call.ID], len(p.steps))
 		p.batch = append(p.batch, len(p.steps))
 		p.steps = append(p.steps, step{Step: memory.Step{Action: action}, tool: call.Name, arguments: call.Arguments, unanswered: true})
@@ -120,7 +123,7 @@ func (p *parser) assistant(m memory.Message) {
 func (p *parser) user(words string) {
 	switch {
 	case strings.TrimSpace(words) == "":
-	case len(p.steps) == 0 && len(p.said) == 0:
+	case len(p.steps) == 0 && p.said == "":
 		p.request = append(p.request, words)
 	default:
 		if len(p.request) == 0 && len(p.steps) == 0 && len(words) <= maxRequestBytes {
@@ -132,9 +135,8 @@ func (p *parser) user(words string) {
 
 // reply makes a step of what the agent said and what came back.
 func (p *parser) reply(ifSilent, result string) {
-	said := strings.Join(p.said, "\n")
-	p.steps = append(p.steps, step{Step: memory.Step{Action: cmp.Or(said, ifSilent), Result: result}, arguments: said})
-	p.said, p.answered = nil, true
+	p.steps = append(p.steps, step{Step: memory.Step{Action: cmp.Or(p.said, ifSilent), Result: result}, arguments: p.said})
+	p.said, p.answered = "", true
 }
 
 func (p *parser) result(m memory.Message) {

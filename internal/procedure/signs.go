@@ -20,7 +20,8 @@ var (
 		`(?:an? )?(?:\w+ )?(?:error|exception) occurred|(?:HTTP\S* )[45]\d\d\b|[45]\d\d (?:bad|unauth|forbid|not|conflict|too|internal|service|gateway)|` +
 		`\p{Han}{0,6}(?:错误|失败|异常|出错|报错))`)
 	// errorLine matches a line that a compiler, test runner, shell or runtime prints on failure.
-	errorLine = pattern(`^\s{0,4}(?:Traceback \(most recent call last\)|panic: |(?:fatal|fatal error|error|Error|ERRORS?|FATAL)(?:\[\w+\]| TS\d+)?:|` +
+	errorLine = pattern(`^\s{0,4}(?:[^"']*Traceback \(most recent call last\)|\[?\d[\d:.,TZ+/ -]+\]? +\[?(?:ERROR|FATAL)\b|` +
+		`panic: |(?:fatal|fatal error|error|Error|ERRORS?|FATAL)(?:\[\w+\]| TS\d+)?:|` +
 		`(?:--- )?FAIL(?:ED|URE)?\b|BUILD FAIL|npm (?:ERR!|error)|Exception in thread|thread '.*panicked|make(?:\[\d+\])?: \*\*\*|Segmentation fault|` +
 		`(?:E +|Uncaught |Caused by: )?[\w.$]+(?:Error|Exception)(?:: | \[|\s*$)|\S+(?::\d+:(?:\d+:)?|\(\d+,\d+\):) (?:fatal )?error\b|` +
 		`(?:Process |Command )?(?:[Ee]xit (?:code|status)|exited with code):? -?[1-9]|` +
@@ -36,12 +37,16 @@ func reportsError(result string) bool {
 	if strings.HasPrefix(result, "{") && json.Valid([]byte(result)) {
 		fields := gjson.Parse(result).Map()
 		return isSet(fields["error"]) || isSet(fields["errors"]) || fields["isError"].Bool() || fields["status"].Str == "error" ||
-			fields["success"].Type == gjson.False || fields["exit_code"].Int() != 0
+			fields["success"].Type == gjson.False || fields["exit_code"].Int() != 0 ||
+			slices.ContainsFunc([]string{"stderr", "stdout", "output", "traceback"}, func(key string) bool { return hasErrorLine(fields[key].Str) })
 	}
-	const startOfLine = 300
-	if errorOpening().MatchString(head(result, startOfLine)) {
-		return true
-	}
+	return errorOpening().MatchString(head(result, startOfLine)) || hasErrorLine(result)
+}
+
+// startOfLine is how much of a line is searched for a sign of error.
+const startOfLine = 300
+
+func hasErrorLine(result string) bool {
 	for line := range strings.Lines(result) {
 		line = head(line, startOfLine)
 		if slices.ContainsFunc(errorHints, func(hint string) bool { return strings.Contains(line, hint) }) && errorLine().MatchString(line) {

@@ -23,7 +23,9 @@ const (
 	recentWindow = 15 * time.Minute
 	// tokensPerHit is about what the shortest lines cost, and so how many hits a budget could use.
 	tokensPerHit = 20
-	maxTokens    = 10_000_000
+	// askedScore is what the best hit must reach when a caller asks for context.
+	askedScore = recall.SpeakScore * 0.6
+	maxTokens  = 10_000_000
 )
 
 // Engine answers requests for context. It is safe for concurrent use.
@@ -121,16 +123,36 @@ func choose(req memory.ContextRequest, gathered recall.Gathered) pack.Contents {
 		return items
 	}
 	contents.Pins, contents.Recent = unasked(gathered.Pins), unasked(gathered.Recent)
+	// An assistant's long replies must not push out what the user said.
+	slices.SortStableFunc(contents.Recent, func(a, b pack.Item) int { return cmp.Compare(byUser(b), byUser(a)) })
 	return contents
+}
+
+func byUser(item pack.Item) int {
+	if item.Role == memory.RoleUser {
+		return 1
+	}
+	return 0
 }
 
 // relevant returns nothing unless the best hit is good enough, and otherwise all that are not noise.
 func relevant(req memory.ContextRequest, hits []recall.Found) []recall.Found {
-	best, least := cmp.Or(req.MinScore, recall.SpeakScore), cmp.Or(req.MinScore, recall.NoiseScore)
-	if len(hits) == 0 || hits[0].Score < best {
+	if len(hits) == 0 || req.MinScore == 0 && !worthSaying(req, hits[0]) {
 		return nil
 	}
+	least := cmp.Or(req.MinScore, recall.NoiseScore)
 	return slices.DeleteFunc(hits, func(hit recall.Found) bool { return hit.Score < least })
+}
+
+// worthSaying judges the best hit. A caller who asks for context loses more by
+// silence than a hook does, and a question about a speaker is never beside the point.
+func worthSaying(req memory.ContextRequest, best recall.Found) bool {
+	if req.RelevantOnly {
+		return best.Score >= recall.SpeakScore
+	}
+	asked, name := text.Terms(req.Query), text.Terms(best.Name)
+	namesSpeaker := len(name) > 0 && !slices.ContainsFunc(name, func(term string) bool { return !slices.Contains(asked, term) })
+	return best.Score >= askedScore || namesSpeaker
 }
 
 // partner returns the question that a short turn answers, or the answer to a turn that only asks.

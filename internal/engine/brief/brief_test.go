@@ -74,6 +74,18 @@ func TestEmptyWhenNothingIsRelevant(t *testing.T) {
 	}
 }
 
+func TestAQuestionAboutASpeakerIsAnsweredOnlyWhenAsked(t *testing.T) {
+	s := withExample(t)
+	req := memory.ContextRequest{Query: "Would Ana vote for a tariff on steel?"}
+	if got := block(t, s, req); got.Text == "" {
+		t.Error("the block is empty")
+	}
+	req.RelevantOnly = true
+	if got := block(t, s, req); got.Text != "" {
+		t.Errorf("a hook would say %s", got.Text)
+	}
+}
+
 func TestPinsLeadUnlessSuperseded(t *testing.T) {
 	s := withExample(t)
 	old := add(t, s, memory.AddRequest{Text: "Answer in Dutch", Pinned: true}).Results[0].ID

@@ -18,7 +18,6 @@ import (
 	"github.com/loci/loci/internal/engine/meter"
 	"github.com/loci/loci/internal/engine/models"
 	"github.com/loci/loci/internal/llm"
-	"github.com/loci/loci/internal/pack"
 	"github.com/loci/loci/internal/procedure"
 	"github.com/loci/loci/internal/record"
 	"github.com/loci/loci/internal/store"
@@ -153,9 +152,9 @@ func (e *Engine) compose(ctx context.Context, c checkpoint, steps []memory.Step,
 		}
 	}
 	var tightened bool
-	if r.Text, tightened = run.Record(r.ID); tightened {
+	if r.Text, tightened = run.Record(r.Memory); tightened {
 		add.Event.Notices = append(add.Event.Notices, fmt.Sprintf(
-			"the history is longer than one memory may be, so the record cuts it shorter than usual; `loci get %s --step N` gives each step whole", pack.ShortID(r.ID)))
+			"the history is longer than one memory may be, so the record cuts it shorter than usual; `%s` gives each step whole", procedure.StepCommand(r.Memory, "N")))
 	}
 	return r, nil
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/loci/loci/internal/engine"
 	"github.com/loci/loci/internal/llm/llmtest"
 	"github.com/loci/loci/internal/locitest"
+	"github.com/loci/loci/internal/store/storetest"
 	"github.com/loci/loci/memory"
 )
 
@@ -105,8 +106,10 @@ func TestReleaseRoutineIsOneMemoryFoundByItsFlag(t *testing.T) {
 	}
 }
 
-func TestCheckpoints(t *testing.T) {
-	s := locitest.Open(t, engine.Options{}).For(scope)
+func TestCheckpoints(t *testing.T) { storetest.OnBoth(t, testCheckpoints) }
+
+func testCheckpoints(t *testing.T, db string) {
+	s := locitest.Open(t, engine.Options{DB: db}).For(scope)
 	first, _ := add(t, s, memory.AddRequest{Messages: history(2)})
 	if again, _ := add(t, s, memory.AddRequest{Messages: history(2)}); again.ID != first.ID || again.Action != memory.None {
 		t.Errorf("a repeat gave %+v", again)
@@ -131,8 +134,10 @@ func TestCheckpoints(t *testing.T) {
 	inOrder(t, block.Text, "Ship it", "5 steps", "output 4.", "output 5.")
 }
 
-func TestRacingCheckpointsLeaveTheLongest(t *testing.T) {
-	s := locitest.Open(t, engine.Options{}).For(scope)
+func TestRacingCheckpointsLeaveTheLongest(t *testing.T) { storetest.OnBoth(t, testRacing) }
+
+func testRacing(t *testing.T, db string) {
+	s := locitest.Open(t, engine.Options{DB: db}).For(scope)
 	var adds sync.WaitGroup
 	for i := range 12 {
 		adds.Go(func() {
