@@ -44,7 +44,14 @@ type importer struct {
 
 	report       importReport
 	owners       map[string]bool // the users, or other first ids, of records that kept theirs
+	before       int             // the records of earlier files
 	failed, told int
+}
+
+// numbered is a record with its place among all that were read.
+type numbered struct {
+	transfer.Entry
+	index int
 }
 
 // importReport is the server's report, with the place of each failure.
@@ -87,6 +94,9 @@ and an export made with --all, keep each record's own owner.`,
 				if files, err = im.find(from); err != nil {
 					return err
 				}
+				if len(files) <= shownResults {
+					a.notef("Reading %s", strings.Join(files, ", "))
+				}
 			}
 			return im.run(cmd.Context(), files)
 		},
@@ -118,6 +128,7 @@ func (im *importer) run(ctx context.Context, files []string) (err error) {
 	}
 	var problems []error
 	for _, path := range files {
+		im.before = im.report.Total
 		err := im.file(ctx, path)
 		// One unreadable file does not stop the others, but a store in trouble does.
 		if problems = append(problems, err); err != nil && !errors.Is(err, memory.ErrInvalid) && !errors.Is(err, os.ErrNotExist) {
@@ -154,18 +165,20 @@ func (im *importer) file(ctx context.Context, path string) error {
 			im.notef("Note: %s, line %d: %s", file.Name, line, message)
 		}
 	}
-	var batch, sections []transfer.Entry
+	var batch []numbered
+	var sections []transfer.Entry
 	size, failed := 0, im.failed
 	for e, err := range file.Entries() {
 		if err != nil {
 			return err
 		}
-		if e.Err != nil {
-			im.report.Total++
-			im.fail(file.Name, e.Line, im.report.Total-1+len(batch), e.Err.Error())
+		next := numbered{e, im.report.Total}
+		if im.report.Total++; e.Err != nil {
+			im.fail(file.Name, next, e.Err.Error())
 			continue
 		}
 		if e.OwnOwner && file.Format == transfer.Markdown && !im.keepOwners {
+			im.report.Total--
 			// Such files are shared, and found unasked: one must not choose whose memory it enters.
 			return memory.Invalidf("%s holds several owners' memories: pass --keep-owners to store each under its own", file.Name)
 		}
@@ -176,14 +189,14 @@ func (im *importer) file(ctx context.Context, path string) error {
 			e.Metadata["file"] = file.Origin()["file"]
 			sections = append(sections, e)
 		}
-		e.OwnOwner = (e.OwnOwner || im.keepOwners) && e.Owner != (memory.Owner{})
-		if len(batch) == batchRecords || size > batchBytes || len(batch) > 0 && batch[0].OwnOwner != e.OwnOwner {
+		next.OwnOwner = (e.OwnOwner || im.keepOwners) && e.Owner != (memory.Owner{})
+		if len(batch) == batchRecords || size > batchBytes || len(batch) > 0 && batch[0].OwnOwner != next.OwnOwner {
 			if err := im.store(ctx, file.Name, batch); err != nil {
 				return err
 			}
 			batch, size = batch[:0], 0
 		}
-		batch, size = append(batch, e), size+len(e.Text)
+		batch, size = append(batch, next), size+len(e.Text)
 		for _, step := range e.Steps {
 			size += len(step.Result)
 		}
@@ -224,12 +237,11 @@ func (im *importer) open(ctx context.Context, path string) (seekable, error) {
 }
 
 // store imports records that all keep their owners, or all take the scope's.
-func (im *importer) store(ctx context.Context, name string, batch []transfer.Entry) error {
+func (im *importer) store(ctx context.Context, name string, batch []numbered) error {
 	if len(batch) == 0 || im.dryRun {
-		im.report.Total += len(batch)
 		return ctx.Err()
 	}
-	im.progress("Importing "+name, im.report.Total, batch[0].Total)
+	im.progress("Importing "+name, batch[0].index-im.before, batch[0].Total)
 	service, opts := im.service, memory.ImportOptions{KeepOwners: batch[0].OwnOwner}
 	records := make([]memory.Portable, len(batch))
 	for i, e := range batch {
@@ -239,9 +251,8 @@ func (im *importer) store(ctx context.Context, name string, batch []transfer.Ent
 	}
 	report, err := service.Import(ctx, slices.Values(records), opts)
 	for _, failure := range report.Failures {
-		im.fail(name, batch[failure.Index].Line, im.report.Total+failure.Index, failure.Error)
+		im.fail(name, batch[failure.Index], failure.Error)
 	}
-	im.report.Total += report.Total
 	im.report.Imported += report.Imported
 	im.report.Updated += report.Updated
 	im.report.Outdated += report.Outdated
@@ -250,12 +261,12 @@ func (im *importer) store(ctx context.Context, name string, batch []transfer.Ent
 	return err
 }
 
-func (im *importer) fail(name string, line, index int, cause string) {
+func (im *importer) fail(name string, e numbered, cause string) {
 	if im.failed++; im.failed <= shownProblems {
-		im.notef("%s, line %d: %s", name, line, cause)
+		im.notef("%s, line %d: %s", name, e.Line, cause)
 	}
 	if im.json {
-		im.report.Failures = append(im.report.Failures, importFailure{memory.ImportFailure{Index: index, Error: cause}, name, line})
+		im.report.Failures = append(im.report.Failures, importFailure{memory.ImportFailure{Index: e.index, Error: cause}, name, e.Line})
 	}
 }
 

@@ -103,7 +103,8 @@ func findFiles(dir string, patterns []string, hint string) (files []string, err 
 }
 
 // fileUnder renames a rule file to its path from the project's root, so that
-// its sections are found again from any folder or worktree.
+// its sections are found again from any folder or worktree. With no project, only
+// the whole path tells one repository's rules from another's.
 func (im *importer) fileUnder(file *transfer.File, path string) {
 	place, err := im.workspace("")
 	if err != nil || path == "-" {
@@ -112,7 +113,7 @@ func (im *importer) fileUnder(file *transfer.File, path string) {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(place.Dir, path)
 	}
-	if inside, err := filepath.Rel(place.Root, path); err == nil && filepath.IsLocal(inside) {
+	if inside, err := filepath.Rel(place.Root, path); err == nil && filepath.IsLocal(inside) && im.scope.App != "" {
 		file.Name = inside
 	} else if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, home+string(filepath.Separator)) {
 		file.Name = "~" + strings.TrimPrefix(path, home)

@@ -37,9 +37,9 @@ func TestOffATerminalOnlyADownloadIsAnnounced(t *testing.T) {
 	a := &app{stderr: &out}
 	for done := range 3 {
 		a.progress("Adding", done, 3)
-		a.downloadProgress("model.safetensors", int64(done), 3)
+		a.downloadProgress(strings.Repeat("file", done), int64(done), 3)
 	}
-	if strings.Count(out.String(), "\n") != 1 || !strings.HasPrefix(out.String(), "Downloading model.safetensors") {
+	if strings.Count(out.String(), "\n") != 1 || !strings.HasPrefix(out.String(), "Downloading") {
 		t.Errorf("got %q", out.String())
 	}
 }

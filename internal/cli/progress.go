@@ -15,7 +15,7 @@ type progressLine struct {
 	mu        sync.Mutex
 	drawn     int // the cells that it covers now
 	last      time.Time
-	announced map[string]bool
+	announced bool // a download, off a terminal
 }
 
 // progress shows how far long work has come, if standard error is a terminal.
@@ -36,12 +36,9 @@ func (a *app) downloadProgress(name string, done, total int64) {
 	}
 	a.bar.mu.Lock()
 	defer a.bar.mu.Unlock()
-	if !a.bar.announced[name] {
-		if a.bar.announced == nil {
-			a.bar.announced = map[string]bool{}
-		}
-		a.bar.announced[name] = true
-		fmt.Fprintf(a.stderr, "Downloading %s, once\n", oneLine(name))
+	if !a.bar.announced {
+		a.bar.announced = true
+		fmt.Fprintln(a.stderr, "Downloading a model. This happens once.")
 	}
 }
 

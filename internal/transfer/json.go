@@ -21,9 +21,7 @@ var wrappers = [...]string{"results", "memories", "points", "result"}
 
 // readJSON reads JSON Lines a line at a time, so that a bad one costs only itself.
 func (f *File) readJSON(in io.Reader, start []byte, emit func(Entry) bool) error {
-	first, _, _ := bytes.Cut(bytes.ReplaceAll(bytes.TrimSpace(start), []byte("\r"), []byte("\n")), []byte("\n"))
-	first = bytes.TrimSpace(first)
-	if bytes.HasPrefix(first, []byte("[")) || len(first) > 0 && strings.IndexByte("[{,:", first[len(first)-1]) >= 0 && len(first) < bufferBytes/2 {
+	if !isLines(start) {
 		return f.readDocument(in, emit)
 	}
 	source := newLines(in)
@@ -44,6 +42,23 @@ func (f *File) readJSON(in io.Reader, start []byte, emit func(Entry) bool) error
 			return nil
 		}
 	}
+}
+
+// isLines reports whether JSON that starts so has an object to a line. The first may be a damaged one.
+func isLines(start []byte) bool {
+	first := bytes.FieldsFunc(bytes.TrimSpace(start), func(r rune) bool { return r == '\n' || r == '\r' })
+	if len(first) == 1 {
+		return first[0][0] == '{'
+	}
+	for _, line := range first[:min(len(first), 2)] {
+		switch line = bytes.TrimRight(line, " \t"); {
+		case bytes.HasPrefix(line, []byte("{")) && bytes.HasSuffix(line, []byte("}")):
+			return true
+		case bytes.HasPrefix(line, []byte("[")) || bytes.HasSuffix(line, []byte("[")) || bytes.HasSuffix(line, []byte(":")):
+			return false
+		}
+	}
+	return false
 }
 
 // readDocument reads JSON values that span lines. It checks all their syntax first.

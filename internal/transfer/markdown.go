@@ -193,7 +193,7 @@ func (f *File) fill(e *Entry, b *block) error {
 		if err := json.Unmarshal([]byte(b.values["x_text"]), &exact); err != nil {
 			return fmt.Errorf("x_text is not a JSON string (%w): mend it, or remove it to import the body", err)
 		}
-		if viewText(exact) == body {
+		if sameLines(viewText(exact), body) {
 			e.Text = exact
 		}
 	}
@@ -205,6 +205,13 @@ func (f *File) fill(e *Entry, b *block) error {
 		}
 	}
 	return nil
+}
+
+// sameLines ignores spaces at the ends of lines, which editors change unasked.
+func sameLines(a, b string) bool {
+	return slices.EqualFunc(strings.Split(a, "\n"), strings.Split(b, "\n"), func(a, b string) bool {
+		return strings.TrimRight(a, " \t") == strings.TrimRight(b, " \t")
+	})
 }
 
 // setValue is the inverse of viewValue.

@@ -103,6 +103,9 @@ func (f *File) read(emit func(Entry) bool) error {
 	if f.Format == "" {
 		f.Format = detect(f.Name, start)
 	}
+	if len(start) < bufferBytes/2 && len(bytes.TrimSpace(start)) == 0 && (f.Format == JSON || f.Format == Markdown) {
+		return memory.Invalidf("the file is empty: whatever wrote it may have failed")
+	}
 	switch f.Format {
 	case JSON:
 		return f.readJSON(in, start, emit)

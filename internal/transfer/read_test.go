@@ -53,6 +53,11 @@ func TestHandEdits(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 
+	got, problems = edit("\n", " \n")
+	if wantProblems(t, problems); got[2].Text != "Queue plan\n---\nUse Kafka.\n" {
+		t.Errorf("spaces at the ends of lines passed for an edit: %q", got[2].Text)
+	}
+
 	got, problems = edit(`"inferred":true`, `"inferred":`)
 	if wantProblems(t, problems, "failure 16: x_record is not valid"); len(got) != 3 {
 		t.Errorf("got %q", texts(got))
@@ -138,6 +143,12 @@ func TestBadJSONRecordsAreNamedByLine(t *testing.T) {
 	got, problems = read("page.json", "{\n\"next\": \"?page=2\", \"results\": [\n{\"memory\": \"a\"},\n7,\n{\"memory\": \"b\", \"created_at\": \"soon\"}]}")
 	if wantProblems(t, problems, "one page of a longer listing", "failure 4: expected a memory", "failure 5: created_at"); len(got) != 1 {
 		t.Errorf("got %q", texts(got))
+	}
+	for content, want := range map[string]string{"\n": "the file is empty", "// saved\n{\n\"results\": [\n{\"memory\": \"a\"}\n]}": "line 1: not valid JSON"} {
+		got, problems = read("listing.json", content)
+		if wantProblems(t, problems, want); got != nil {
+			t.Errorf("got %q", texts(got))
+		}
 	}
 	got, problems = read("cut.json", "[\n{\"memory\": \"a\"},\n{\"memory\": }]")
 	if wantProblems(t, problems, "cut.json: line 3: not valid JSON"); got != nil {
