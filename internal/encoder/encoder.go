@@ -44,7 +44,7 @@ func Open(ctx context.Context, name string, opts Options) (*Model, error) {
 	return &Model{r}, nil
 }
 
-// Fingerprint identifies the weights, wherever they came from.
+// Fingerprint identifies the weights, with their pooling and prefixes, wherever they came from.
 func (m *Model) Fingerprint() string { return m.runner.Fingerprint }
 
 // Dim is the length of a vector.

@@ -120,7 +120,7 @@ func (f folder) pack(to io.Writer, stamp string) error {
 	if err != nil {
 		return err
 	}
-	compiled, sample, err := f.vocabulary(config, head.MaxTokens)
+	compiled, sample, err := f.vocabulary(config)
 	if err != nil {
 		return inFile(tokenizerFile, err)
 	}
@@ -136,7 +136,7 @@ func (f folder) pack(to io.Writer, stamp string) error {
 var sampleTexts = []string{"", "No.", "See you tomorrow!", "How long does the train take?", "We painted the kitchen green in 2019."}
 
 // vocabulary returns the compiled tokenizer, and the sample in its tokens.
-func (f folder) vocabulary(config bert.Config, limit int) (compiled []byte, sample bert.Batch, err error) {
+func (f folder) vocabulary(config bert.Config) (compiled []byte, sample bert.Batch, err error) {
 	description, err := f.text(tokenizerFile)
 	if err != nil {
 		return nil, sample, err
@@ -150,7 +150,7 @@ func (f folder) vocabulary(config bert.Config, limit int) (compiled []byte, samp
 	}
 	var tokens tokenizer.Tokens
 	for _, text := range sampleTexts {
-		t.Encode(&tokens, text, limit)
+		t.Encode(&tokens, text, config.Positions)
 		sample.Ends = append(sample.Ends, len(tokens.IDs))
 	}
 	sample.IDs, sample.Types = tokens.IDs, tokens.Types
@@ -217,7 +217,6 @@ func (f folder) header(config bert.Config, weightsSHA256 string) (header, error)
 	err := cmp.Or(f.decode(limitsFile, &settings), f.decode(sentenceFile, &settings), f.decode(promptsFile, &settings), f.decode(sentenceFile, &casing))
 	positions := float64(config.Positions)
 	head := header{
-		Fingerprint: weightsSHA256[:32],
 		MaxTokens:   int(min(cmp.Or(settings.MaxSeqLength, settings.ModelMaxLength, positions), positions)),
 		Lowercase:   casing.Lowercase,
 		QueryPrefix: settings.Prompts["query"],
@@ -230,5 +229,7 @@ func (f folder) header(config bert.Config, weightsSHA256 string) (header, error)
 	if weightsSHA256 == pins[e5Small].weights && head.QueryPrefix+head.TextPrefix == "" {
 		head.QueryPrefix, head.TextPrefix = "query: ", "passage: "
 	}
+	identity := sha256.Sum256(fmt.Appendf(nil, "%s %d %q %q", weightsSHA256, config.Output, head.QueryPrefix, head.TextPrefix))
+	head.Fingerprint = hex.EncodeToString(identity[:16])
 	return head, err
 }

@@ -21,10 +21,10 @@ type goldenTexts struct {
 }
 
 type golden struct {
-	IDs            []string
-	Queries, Texts [][]byte
-	Second         []int32
-	Logits         []float64
+	IDs                   []string
+	Queries, Texts, First [][]byte
+	Second                []int32
+	Logits                []float64
 }
 
 func readGolden[T any](t testing.TB, name string) (value T) {

@@ -21,7 +21,7 @@ import (
 
 // packedVersion is in a packed file's name, so that two versions of loci can share a cache.
 // Raise it whenever the same folder would pack to other bytes.
-const packedVersion = 2
+const packedVersion = 3
 
 // header opens a packed file.
 type header struct {

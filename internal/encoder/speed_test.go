@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	benchQuery = "When did Ana go to the support group, and who went with her?" // 16 tokens
+	benchQuery = "When did Ana go to the support group, and who went along?" // 16 tokens
 	benchText  = "I went to the market on Saturday with my sister, and we bought far too many peaches, " +
 		"so now the whole flat smells of jam and I have run out of jars for it." // 40 tokens
 )

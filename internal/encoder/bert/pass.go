@@ -58,7 +58,7 @@ func (n *Network) NewPass() *Pass {
 }
 
 func (p *Pass) reserve(tokens int) {
-	// The kernels read and write whole tiles, past the last token.
+	// Attention reads and writes whole tiles, past the last token.
 	rows := kernel.RoundUp(tokens+kernel.TileRows, kernel.Panel)
 	if rows*p.Width <= len(p.states) {
 		return

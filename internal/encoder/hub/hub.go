@@ -63,7 +63,7 @@ func ValidName(name string) bool {
 // call it at once. A whole copy costs no connection and no lock.
 func (c *Client) Fetch(ctx context.Context, repo Repo) (string, error) {
 	if !ValidName(repo.Name) {
-		return "", fmt.Errorf("%q is not a model's name, which looks like owner/model", repo.Name)
+		return "", fmt.Errorf("%q is neither a model's name, which looks like owner/model, nor a folder that holds a model", repo.Name)
 	}
 	root := filepath.Join(c.Dir, strings.ReplaceAll(repo.Name, "/", "--"))
 	if dir, whole := repo.local(root); whole {

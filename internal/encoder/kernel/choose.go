@@ -22,7 +22,7 @@ func near(a, b float32) bool { return abs(a-b) <= 1e-3+1e-5*abs(b) }
 
 // sample runs every routine on fixed inputs, large enough for each loop to turn twice.
 func (r *routines) sample() []float32 {
-	const rows, depth = 2 * TileRows, 2 * Block
+	const rows, depth = 2*TileRows + 1, 2 * Block
 	state := uint32(1)
 	level := func(limit int) int {
 		state = state*1664525 + 1013904223
@@ -50,8 +50,8 @@ func (r *routines) sample() []float32 {
 
 	r.AddNorm(x, floats(len(x)), NewNorm(floats(depth), floats(depth), 1e-12))
 	r.GELU(x)
-	scores := make([]float32, rows*Panel)
-	r.Product(Floats{scores, Panel, 1}, Floats{x, depth, 2}, Floats{x, Block, 1}, rows, 5)
+	scores := make([]float32, 2*TileRows*Panel)
+	r.Product(Floats{scores, Panel, 1}, Floats{x, depth, 2}, Floats{x, Block, 1}, 2*TileRows, 5)
 	r.Softmax(scores)
 	results = slices.Concat(results, x, scores)
 

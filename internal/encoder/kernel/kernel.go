@@ -13,7 +13,7 @@ import (
 //go:generate go run ./gen
 
 const (
-	// TileRows is the number of rows computed together. Outputs have room for a multiple of it.
+	// TileRows is the number of rows computed together.
 	TileRows = 4
 	// Panel is the number of columns that lie together, in packed weights and in attention scores.
 	Panel = 16

@@ -95,11 +95,17 @@ func multiplyAll(r *routines, in *Inputs, m *Matrix) []float32 {
 }
 
 func TestMultiplyApproximatesTheFloatLayer(t *testing.T) {
+	for _, rows := range []int{1, 2, 7, 8} {
+		testMultiply(t, rows)
+	}
+}
+
+func testMultiply(t *testing.T, rows int) {
 	eachSet(t, func(t *testing.T, r *routines, rng *rand.Rand) {
-		const rows, depth, width = 7, 192, 128
+		const depth, width = 192, 128
 		x, weights, bias := normal(rng, rows*depth, 1), normal(rng, width*depth, 0.1), normal(rng, width, 1)
 		for row := range rows {
-			x[row*depth+7], x[row*depth+100], x[row*depth+191] = 60, -45, float32(20*row)
+			x[row*depth+7], x[row*depth+100], x[row*depth+191] = 60, -45, float32(20*row-50)
 		}
 		m, in, before := Pack(weights, bias, x), NewInputs(rows, depth), slices.Clone(x)
 		if r.Quantize(in, x, &m); !slices.Equal(x, before) {

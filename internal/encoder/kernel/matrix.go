@@ -162,9 +162,8 @@ func Quantize(in *Inputs, x []float32, m *Matrix) { active().Quantize(in, x, m) 
 func (r *routines) Quantize(in *Inputs, x []float32, m *Matrix) {
 	mustBeBlocks(m.In)
 	rows := len(x) / m.In
-	in.rows, in.depth = RoundUp(rows, TileRows), m.In
-	_ = in.bytes[in.rows*m.In-1]
-	clear(in.ranges[:rowFields*in.rows])
+	in.rows, in.depth = rows, m.In
+	_ = in.bytes[RoundUp(rows, TileRows)*m.In-1]
 	in.takeOutliers(x, m)
 	for row := range rows {
 		if r == &plain {
@@ -191,7 +190,7 @@ func (in *Inputs) takeOutliers(x []float32, m *Matrix) {
 }
 
 // Multiply applies the Block outputs of m that start at column to in, and writes them to the same columns
-// of out, whose rows are m.Out wide. It writes rows rounded up to TileRows.
+// of out, whose rows are m.Out wide.
 func Multiply(out []float32, in *Inputs, m *Matrix, column int) {
 	active().Multiply(out, in, m, column)
 }

@@ -147,21 +147,19 @@ l5:
 TEXT ·matmulNEON(SB), NOSPLIT, $288-80
 	MOVD in+0(FP), R0
 	MOVD ranges+8(FP), R1
-	MOVD rows+16(FP), R2
-	MOVD out+56(FP), R3
-	MOVD weights+32(FP), R4
-	MOVD panelBytes+40(FP), R6
-	ADD R6, R4
-	VMOVI $128, V23.B16
+	MOVD out+56(FP), R2
+	MOVD weights+32(FP), R3
+	MOVD panelBytes+40(FP), R5
+	ADD R5, R3
+	VMOVI $128, V22.B16
+	MOVD rows+16(FP), R7
 l1:
-	MOVD weights+32(FP), R5
-	MOVD panelBytes+40(FP), R6
-	MOVD R5, R7
-	MOVD depth+24(FP), R5
-	WORD $0x6e201c00 // eor v0, v0, v0
-	WORD $0x6e211c21 // eor v1, v1, v1
-	WORD $0x6e221c42 // eor v2, v2, v2
-	WORD $0x6e231c63 // eor v3, v3, v3
+	CMP $4, R7
+	BLT l2
+	MOVD weights+32(FP), R4
+	MOVD panelBytes+40(FP), R5
+	MOVD R4, R6
+	MOVD depth+24(FP), R4
 	WORD $0x6e241c84 // eor v4, v4, v4
 	WORD $0x6e251ca5 // eor v5, v5, v5
 	WORD $0x6e261cc6 // eor v6, v6, v6
@@ -174,384 +172,378 @@ l1:
 	WORD $0x6e2d1dad // eor v13, v13, v13
 	WORD $0x6e2e1dce // eor v14, v14, v14
 	WORD $0x6e2f1def // eor v15, v15, v15
-l2:
-	FMOVQ 0(R7), F16
-	FMOVQ 16(R7), F17
-	FMOVQ 32(R7), F18
-	FMOVQ 48(R7), F19
-	PRFM 0(R4), PLDL2KEEP
-	FMOVQ 0(R0), F24
-	WORD $0x6e371f18 // eor v24, v24, v23
-	WORD $0x4f98e200 // sdot[0] v0, v16, v24
-	WORD $0x4f98e221 // sdot[0] v1, v17, v24
-	WORD $0x4f98e242 // sdot[0] v2, v18, v24
-	WORD $0x4f98e263 // sdot[0] v3, v19, v24
-	FMOVQ 64(R0), F25
-	WORD $0x6e371f39 // eor v25, v25, v23
-	WORD $0x4f99e204 // sdot[0] v4, v16, v25
-	WORD $0x4f99e225 // sdot[0] v5, v17, v25
-	WORD $0x4f99e246 // sdot[0] v6, v18, v25
-	WORD $0x4f99e267 // sdot[0] v7, v19, v25
-	FMOVQ 128(R0), F26
-	WORD $0x6e371f5a // eor v26, v26, v23
-	WORD $0x4f9ae208 // sdot[0] v8, v16, v26
-	WORD $0x4f9ae229 // sdot[0] v9, v17, v26
-	WORD $0x4f9ae24a // sdot[0] v10, v18, v26
-	WORD $0x4f9ae26b // sdot[0] v11, v19, v26
-	FMOVQ 192(R0), F27
-	WORD $0x6e371f7b // eor v27, v27, v23
-	WORD $0x4f9be20c // sdot[0] v12, v16, v27
-	WORD $0x4f9be22d // sdot[0] v13, v17, v27
-	WORD $0x4f9be24e // sdot[0] v14, v18, v27
-	WORD $0x4f9be26f // sdot[0] v15, v19, v27
-	FMOVQ 64(R7), F16
-	FMOVQ 80(R7), F17
-	FMOVQ 96(R7), F18
-	FMOVQ 112(R7), F19
-	WORD $0x4fb8e200 // sdot[1] v0, v16, v24
-	WORD $0x4fb8e221 // sdot[1] v1, v17, v24
-	WORD $0x4fb8e242 // sdot[1] v2, v18, v24
-	WORD $0x4fb8e263 // sdot[1] v3, v19, v24
-	WORD $0x4fb9e204 // sdot[1] v4, v16, v25
-	WORD $0x4fb9e225 // sdot[1] v5, v17, v25
-	WORD $0x4fb9e246 // sdot[1] v6, v18, v25
-	WORD $0x4fb9e267 // sdot[1] v7, v19, v25
-	WORD $0x4fbae208 // sdot[1] v8, v16, v26
-	WORD $0x4fbae229 // sdot[1] v9, v17, v26
-	WORD $0x4fbae24a // sdot[1] v10, v18, v26
-	WORD $0x4fbae26b // sdot[1] v11, v19, v26
-	WORD $0x4fbbe20c // sdot[1] v12, v16, v27
-	WORD $0x4fbbe22d // sdot[1] v13, v17, v27
-	WORD $0x4fbbe24e // sdot[1] v14, v18, v27
-	WORD $0x4fbbe26f // sdot[1] v15, v19, v27
-	FMOVQ 128(R7), F16
-	FMOVQ 144(R7), F17
-	FMOVQ 160(R7), F18
-	FMOVQ 176(R7), F19
-	PRFM 64(R4), PLDL2KEEP
-	WORD $0x4f98ea00 // sdot[2] v0, v16, v24
-	WORD $0x4f98ea21 // sdot[2] v1, v17, v24
-	WORD $0x4f98ea42 // sdot[2] v2, v18, v24
-	WORD $0x4f98ea63 // sdot[2] v3, v19, v24
-	WORD $0x4f99ea04 // sdot[2] v4, v16, v25
-	WORD $0x4f99ea25 // sdot[2] v5, v17, v25
-	WORD $0x4f99ea46 // sdot[2] v6, v18, v25
-	WORD $0x4f99ea67 // sdot[2] v7, v19, v25
-	WORD $0x4f9aea08 // sdot[2] v8, v16, v26
-	WORD $0x4f9aea29 // sdot[2] v9, v17, v26
-	WORD $0x4f9aea4a // sdot[2] v10, v18, v26
-	WORD $0x4f9aea6b // sdot[2] v11, v19, v26
-	WORD $0x4f9bea0c // sdot[2] v12, v16, v27
-	WORD $0x4f9bea2d // sdot[2] v13, v17, v27
-	WORD $0x4f9bea4e // sdot[2] v14, v18, v27
-	WORD $0x4f9bea6f // sdot[2] v15, v19, v27
-	FMOVQ 192(R7), F16
-	FMOVQ 208(R7), F17
-	FMOVQ 224(R7), F18
-	FMOVQ 240(R7), F19
-	WORD $0x4fb8ea00 // sdot[3] v0, v16, v24
-	WORD $0x4fb8ea21 // sdot[3] v1, v17, v24
-	WORD $0x4fb8ea42 // sdot[3] v2, v18, v24
-	WORD $0x4fb8ea63 // sdot[3] v3, v19, v24
-	WORD $0x4fb9ea04 // sdot[3] v4, v16, v25
-	WORD $0x4fb9ea25 // sdot[3] v5, v17, v25
-	WORD $0x4fb9ea46 // sdot[3] v6, v18, v25
-	WORD $0x4fb9ea67 // sdot[3] v7, v19, v25
-	WORD $0x4fbaea08 // sdot[3] v8, v16, v26
-	WORD $0x4fbaea29 // sdot[3] v9, v17, v26
-	WORD $0x4fbaea4a // sdot[3] v10, v18, v26
-	WORD $0x4fbaea6b // sdot[3] v11, v19, v26
-	WORD $0x4fbbea0c // sdot[3] v12, v16, v27
-	WORD $0x4fbbea2d // sdot[3] v13, v17, v27
-	WORD $0x4fbbea4e // sdot[3] v14, v18, v27
-	WORD $0x4fbbea6f // sdot[3] v15, v19, v27
-	FMOVQ 256(R7), F16
-	FMOVQ 272(R7), F17
-	FMOVQ 288(R7), F18
-	FMOVQ 304(R7), F19
-	PRFM 128(R4), PLDL2KEEP
-	FMOVQ 16(R0), F24
-	WORD $0x6e371f18 // eor v24, v24, v23
-	WORD $0x4f98e200 // sdot[0] v0, v16, v24
-	WORD $0x4f98e221 // sdot[0] v1, v17, v24
-	WORD $0x4f98e242 // sdot[0] v2, v18, v24
-	WORD $0x4f98e263 // sdot[0] v3, v19, v24
-	FMOVQ 80(R0), F25
-	WORD $0x6e371f39 // eor v25, v25, v23
-	WORD $0x4f99e204 // sdot[0] v4, v16, v25
-	WORD $0x4f99e225 // sdot[0] v5, v17, v25
-	WORD $0x4f99e246 // sdot[0] v6, v18, v25
-	WORD $0x4f99e267 // sdot[0] v7, v19, v25
-	FMOVQ 144(R0), F26
-	WORD $0x6e371f5a // eor v26, v26, v23
-	WORD $0x4f9ae208 // sdot[0] v8, v16, v26
-	WORD $0x4f9ae229 // sdot[0] v9, v17, v26
-	WORD $0x4f9ae24a // sdot[0] v10, v18, v26
-	WORD $0x4f9ae26b // sdot[0] v11, v19, v26
-	FMOVQ 208(R0), F27
-	WORD $0x6e371f7b // eor v27, v27, v23
-	WORD $0x4f9be20c // sdot[0] v12, v16, v27
-	WORD $0x4f9be22d // sdot[0] v13, v17, v27
-	WORD $0x4f9be24e // sdot[0] v14, v18, v27
-	WORD $0x4f9be26f // sdot[0] v15, v19, v27
-	FMOVQ 320(R7), F16
-	FMOVQ 336(R7), F17
-	FMOVQ 352(R7), F18
-	FMOVQ 368(R7), F19
-	WORD $0x4fb8e200 // sdot[1] v0, v16, v24
-	WORD $0x4fb8e221 // sdot[1] v1, v17, v24
-	WORD $0x4fb8e242 // sdot[1] v2, v18, v24
-	WORD $0x4fb8e263 // sdot[1] v3, v19, v24
-	WORD $0x4fb9e204 // sdot[1] v4, v16, v25
-	WORD $0x4fb9e225 // sdot[1] v5, v17, v25
-	WORD $0x4fb9e246 // sdot[1] v6, v18, v25
-	WORD $0x4fb9e267 // sdot[1] v7, v19, v25
-	WORD $0x4fbae208 // sdot[1] v8, v16, v26
-	WORD $0x4fbae229 // sdot[1] v9, v17, v26
-	WORD $0x4fbae24a // sdot[1] v10, v18, v26
-	WORD $0x4fbae26b // sdot[1] v11, v19, v26
-	WORD $0x4fbbe20c // sdot[1] v12, v16, v27
-	WORD $0x4fbbe22d // sdot[1] v13, v17, v27
-	WORD $0x4fbbe24e // sdot[1] v14, v18, v27
-	WORD $0x4fbbe26f // sdot[1] v15, v19, v27
-	FMOVQ 384(R7), F16
-	FMOVQ 400(R7), F17
-	FMOVQ 416(R7), F18
-	FMOVQ 432(R7), F19
-	PRFM 192(R4), PLDL2KEEP
-	WORD $0x4f98ea00 // sdot[2] v0, v16, v24
-	WORD $0x4f98ea21 // sdot[2] v1, v17, v24
-	WORD $0x4f98ea42 // sdot[2] v2, v18, v24
-	WORD $0x4f98ea63 // sdot[2] v3, v19, v24
-	WORD $0x4f99ea04 // sdot[2] v4, v16, v25
-	WORD $0x4f99ea25 // sdot[2] v5, v17, v25
-	WORD $0x4f99ea46 // sdot[2] v6, v18, v25
-	WORD $0x4f99ea67 // sdot[2] v7, v19, v25
-	WORD $0x4f9aea08 // sdot[2] v8, v16, v26
-	WORD $0x4f9aea29 // sdot[2] v9, v17, v26
-	WORD $0x4f9aea4a // sdot[2] v10, v18, v26
-	WORD $0x4f9aea6b // sdot[2] v11, v19, v26
-	WORD $0x4f9bea0c // sdot[2] v12, v16, v27
-	WORD $0x4f9bea2d // sdot[2] v13, v17, v27
-	WORD $0x4f9bea4e // sdot[2] v14, v18, v27
-	WORD $0x4f9bea6f // sdot[2] v15, v19, v27
-	FMOVQ 448(R7), F16
-	FMOVQ 464(R7), F17
-	FMOVQ 480(R7), F18
-	FMOVQ 496(R7), F19
-	WORD $0x4fb8ea00 // sdot[3] v0, v16, v24
-	WORD $0x4fb8ea21 // sdot[3] v1, v17, v24
-	WORD $0x4fb8ea42 // sdot[3] v2, v18, v24
-	WORD $0x4fb8ea63 // sdot[3] v3, v19, v24
-	WORD $0x4fb9ea04 // sdot[3] v4, v16, v25
-	WORD $0x4fb9ea25 // sdot[3] v5, v17, v25
-	WORD $0x4fb9ea46 // sdot[3] v6, v18, v25
-	WORD $0x4fb9ea67 // sdot[3] v7, v19, v25
-	WORD $0x4fbaea08 // sdot[3] v8, v16, v26
-	WORD $0x4fbaea29 // sdot[3] v9, v17, v26
-	WORD $0x4fbaea4a // sdot[3] v10, v18, v26
-	WORD $0x4fbaea6b // sdot[3] v11, v19, v26
-	WORD $0x4fbbea0c // sdot[3] v12, v16, v27
-	WORD $0x4fbbea2d // sdot[3] v13, v17, v27
-	WORD $0x4fbbea4e // sdot[3] v14, v18, v27
-	WORD $0x4fbbea6f // sdot[3] v15, v19, v27
-	FMOVQ 512(R7), F16
-	FMOVQ 528(R7), F17
-	FMOVQ 544(R7), F18
-	FMOVQ 560(R7), F19
-	PRFM 256(R4), PLDL2KEEP
-	FMOVQ 32(R0), F24
-	WORD $0x6e371f18 // eor v24, v24, v23
-	WORD $0x4f98e200 // sdot[0] v0, v16, v24
-	WORD $0x4f98e221 // sdot[0] v1, v17, v24
-	WORD $0x4f98e242 // sdot[0] v2, v18, v24
-	WORD $0x4f98e263 // sdot[0] v3, v19, v24
-	FMOVQ 96(R0), F25
-	WORD $0x6e371f39 // eor v25, v25, v23
-	WORD $0x4f99e204 // sdot[0] v4, v16, v25
-	WORD $0x4f99e225 // sdot[0] v5, v17, v25
-	WORD $0x4f99e246 // sdot[0] v6, v18, v25
-	WORD $0x4f99e267 // sdot[0] v7, v19, v25
-	FMOVQ 160(R0), F26
-	WORD $0x6e371f5a // eor v26, v26, v23
-	WORD $0x4f9ae208 // sdot[0] v8, v16, v26
-	WORD $0x4f9ae229 // sdot[0] v9, v17, v26
-	WORD $0x4f9ae24a // sdot[0] v10, v18, v26
-	WORD $0x4f9ae26b // sdot[0] v11, v19, v26
-	FMOVQ 224(R0), F27
-	WORD $0x6e371f7b // eor v27, v27, v23
-	WORD $0x4f9be20c // sdot[0] v12, v16, v27
-	WORD $0x4f9be22d // sdot[0] v13, v17, v27
-	WORD $0x4f9be24e // sdot[0] v14, v18, v27
-	WORD $0x4f9be26f // sdot[0] v15, v19, v27
-	FMOVQ 576(R7), F16
-	FMOVQ 592(R7), F17
-	FMOVQ 608(R7), F18
-	FMOVQ 624(R7), F19
-	WORD $0x4fb8e200 // sdot[1] v0, v16, v24
-	WORD $0x4fb8e221 // sdot[1] v1, v17, v24
-	WORD $0x4fb8e242 // sdot[1] v2, v18, v24
-	WORD $0x4fb8e263 // sdot[1] v3, v19, v24
-	WORD $0x4fb9e204 // sdot[1] v4, v16, v25
-	WORD $0x4fb9e225 // sdot[1] v5, v17, v25
-	WORD $0x4fb9e246 // sdot[1] v6, v18, v25
-	WORD $0x4fb9e267 // sdot[1] v7, v19, v25
-	WORD $0x4fbae208 // sdot[1] v8, v16, v26
-	WORD $0x4fbae229 // sdot[1] v9, v17, v26
-	WORD $0x4fbae24a // sdot[1] v10, v18, v26
-	WORD $0x4fbae26b // sdot[1] v11, v19, v26
-	WORD $0x4fbbe20c // sdot[1] v12, v16, v27
-	WORD $0x4fbbe22d // sdot[1] v13, v17, v27
-	WORD $0x4fbbe24e // sdot[1] v14, v18, v27
-	WORD $0x4fbbe26f // sdot[1] v15, v19, v27
-	FMOVQ 640(R7), F16
-	FMOVQ 656(R7), F17
-	FMOVQ 672(R7), F18
-	FMOVQ 688(R7), F19
-	PRFM 320(R4), PLDL2KEEP
-	WORD $0x4f98ea00 // sdot[2] v0, v16, v24
-	WORD $0x4f98ea21 // sdot[2] v1, v17, v24
-	WORD $0x4f98ea42 // sdot[2] v2, v18, v24
-	WORD $0x4f98ea63 // sdot[2] v3, v19, v24
-	WORD $0x4f99ea04 // sdot[2] v4, v16, v25
-	WORD $0x4f99ea25 // sdot[2] v5, v17, v25
-	WORD $0x4f99ea46 // sdot[2] v6, v18, v25
-	WORD $0x4f99ea67 // sdot[2] v7, v19, v25
-	WORD $0x4f9aea08 // sdot[2] v8, v16, v26
-	WORD $0x4f9aea29 // sdot[2] v9, v17, v26
-	WORD $0x4f9aea4a // sdot[2] v10, v18, v26
-	WORD $0x4f9aea6b // sdot[2] v11, v19, v26
-	WORD $0x4f9bea0c // sdot[2] v12, v16, v27
-	WORD $0x4f9bea2d // sdot[2] v13, v17, v27
-	WORD $0x4f9bea4e // sdot[2] v14, v18, v27
-	WORD $0x4f9bea6f // sdot[2] v15, v19, v27
-	FMOVQ 704(R7), F16
-	FMOVQ 720(R7), F17
-	FMOVQ 736(R7), F18
-	FMOVQ 752(R7), F19
-	WORD $0x4fb8ea00 // sdot[3] v0, v16, v24
-	WORD $0x4fb8ea21 // sdot[3] v1, v17, v24
-	WORD $0x4fb8ea42 // sdot[3] v2, v18, v24
-	WORD $0x4fb8ea63 // sdot[3] v3, v19, v24
-	WORD $0x4fb9ea04 // sdot[3] v4, v16, v25
-	WORD $0x4fb9ea25 // sdot[3] v5, v17, v25
-	WORD $0x4fb9ea46 // sdot[3] v6, v18, v25
-	WORD $0x4fb9ea67 // sdot[3] v7, v19, v25
-	WORD $0x4fbaea08 // sdot[3] v8, v16, v26
-	WORD $0x4fbaea29 // sdot[3] v9, v17, v26
-	WORD $0x4fbaea4a // sdot[3] v10, v18, v26
-	WORD $0x4fbaea6b // sdot[3] v11, v19, v26
-	WORD $0x4fbbea0c // sdot[3] v12, v16, v27
-	WORD $0x4fbbea2d // sdot[3] v13, v17, v27
-	WORD $0x4fbbea4e // sdot[3] v14, v18, v27
-	WORD $0x4fbbea6f // sdot[3] v15, v19, v27
-	FMOVQ 768(R7), F16
-	FMOVQ 784(R7), F17
-	FMOVQ 800(R7), F18
-	FMOVQ 816(R7), F19
-	PRFM 384(R4), PLDL2KEEP
-	FMOVQ 48(R0), F24
-	WORD $0x6e371f18 // eor v24, v24, v23
-	WORD $0x4f98e200 // sdot[0] v0, v16, v24
-	WORD $0x4f98e221 // sdot[0] v1, v17, v24
-	WORD $0x4f98e242 // sdot[0] v2, v18, v24
-	WORD $0x4f98e263 // sdot[0] v3, v19, v24
-	FMOVQ 112(R0), F25
-	WORD $0x6e371f39 // eor v25, v25, v23
-	WORD $0x4f99e204 // sdot[0] v4, v16, v25
-	WORD $0x4f99e225 // sdot[0] v5, v17, v25
-	WORD $0x4f99e246 // sdot[0] v6, v18, v25
-	WORD $0x4f99e267 // sdot[0] v7, v19, v25
-	FMOVQ 176(R0), F26
-	WORD $0x6e371f5a // eor v26, v26, v23
-	WORD $0x4f9ae208 // sdot[0] v8, v16, v26
-	WORD $0x4f9ae229 // sdot[0] v9, v17, v26
-	WORD $0x4f9ae24a // sdot[0] v10, v18, v26
-	WORD $0x4f9ae26b // sdot[0] v11, v19, v26
-	FMOVQ 240(R0), F27
-	WORD $0x6e371f7b // eor v27, v27, v23
-	WORD $0x4f9be20c // sdot[0] v12, v16, v27
-	WORD $0x4f9be22d // sdot[0] v13, v17, v27
-	WORD $0x4f9be24e // sdot[0] v14, v18, v27
-	WORD $0x4f9be26f // sdot[0] v15, v19, v27
-	FMOVQ 832(R7), F16
-	FMOVQ 848(R7), F17
-	FMOVQ 864(R7), F18
-	FMOVQ 880(R7), F19
-	WORD $0x4fb8e200 // sdot[1] v0, v16, v24
-	WORD $0x4fb8e221 // sdot[1] v1, v17, v24
-	WORD $0x4fb8e242 // sdot[1] v2, v18, v24
-	WORD $0x4fb8e263 // sdot[1] v3, v19, v24
-	WORD $0x4fb9e204 // sdot[1] v4, v16, v25
-	WORD $0x4fb9e225 // sdot[1] v5, v17, v25
-	WORD $0x4fb9e246 // sdot[1] v6, v18, v25
-	WORD $0x4fb9e267 // sdot[1] v7, v19, v25
-	WORD $0x4fbae208 // sdot[1] v8, v16, v26
-	WORD $0x4fbae229 // sdot[1] v9, v17, v26
-	WORD $0x4fbae24a // sdot[1] v10, v18, v26
-	WORD $0x4fbae26b // sdot[1] v11, v19, v26
-	WORD $0x4fbbe20c // sdot[1] v12, v16, v27
-	WORD $0x4fbbe22d // sdot[1] v13, v17, v27
-	WORD $0x4fbbe24e // sdot[1] v14, v18, v27
-	WORD $0x4fbbe26f // sdot[1] v15, v19, v27
-	FMOVQ 896(R7), F16
-	FMOVQ 912(R7), F17
-	FMOVQ 928(R7), F18
-	FMOVQ 944(R7), F19
-	PRFM 448(R4), PLDL2KEEP
-	WORD $0x4f98ea00 // sdot[2] v0, v16, v24
-	WORD $0x4f98ea21 // sdot[2] v1, v17, v24
-	WORD $0x4f98ea42 // sdot[2] v2, v18, v24
-	WORD $0x4f98ea63 // sdot[2] v3, v19, v24
-	WORD $0x4f99ea04 // sdot[2] v4, v16, v25
-	WORD $0x4f99ea25 // sdot[2] v5, v17, v25
-	WORD $0x4f99ea46 // sdot[2] v6, v18, v25
-	WORD $0x4f99ea67 // sdot[2] v7, v19, v25
-	WORD $0x4f9aea08 // sdot[2] v8, v16, v26
-	WORD $0x4f9aea29 // sdot[2] v9, v17, v26
-	WORD $0x4f9aea4a // sdot[2] v10, v18, v26
-	WORD $0x4f9aea6b // sdot[2] v11, v19, v26
-	WORD $0x4f9bea0c // sdot[2] v12, v16, v27
-	WORD $0x4f9bea2d // sdot[2] v13, v17, v27
-	WORD $0x4f9bea4e // sdot[2] v14, v18, v27
-	WORD $0x4f9bea6f // sdot[2] v15, v19, v27
-	FMOVQ 960(R7), F16
-	FMOVQ 976(R7), F17
-	FMOVQ 992(R7), F18
-	FMOVQ 1008(R7), F19
-	WORD $0x4fb8ea00 // sdot[3] v0, v16, v24
-	WORD $0x4fb8ea21 // sdot[3] v1, v17, v24
-	WORD $0x4fb8ea42 // sdot[3] v2, v18, v24
-	WORD $0x4fb8ea63 // sdot[3] v3, v19, v24
-	WORD $0x4fb9ea04 // sdot[3] v4, v16, v25
-	WORD $0x4fb9ea25 // sdot[3] v5, v17, v25
-	WORD $0x4fb9ea46 // sdot[3] v6, v18, v25
-	WORD $0x4fb9ea67 // sdot[3] v7, v19, v25
-	WORD $0x4fbaea08 // sdot[3] v8, v16, v26
-	WORD $0x4fbaea29 // sdot[3] v9, v17, v26
-	WORD $0x4fbaea4a // sdot[3] v10, v18, v26
-	WORD $0x4fbaea6b // sdot[3] v11, v19, v26
-	WORD $0x4fbbea0c // sdot[3] v12, v16, v27
-	WORD $0x4fbbea2d // sdot[3] v13, v17, v27
-	WORD $0x4fbbea4e // sdot[3] v14, v18, v27
-	WORD $0x4fbbea6f // sdot[3] v15, v19, v27
-	ADD $512, R4
+	WORD $0x6e301e10 // eor v16, v16, v16
+	WORD $0x6e311e31 // eor v17, v17, v17
+	WORD $0x6e321e52 // eor v18, v18, v18
+	WORD $0x6e331e73 // eor v19, v19, v19
+l3:
+	FMOVQ 0(R6), F0
+	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F2
+	FMOVQ 48(R6), F3
+	PRFM 0(R3), PLDL2KEEP
+	FMOVQ 0(R0), F23
+	WORD $0x6e361ef7 // eor v23, v23, v22
+	WORD $0x4f97e004 // sdot[0] v4, v0, v23
+	WORD $0x4f97e025 // sdot[0] v5, v1, v23
+	WORD $0x4f97e046 // sdot[0] v6, v2, v23
+	WORD $0x4f97e067 // sdot[0] v7, v3, v23
+	FMOVQ 64(R0), F24
+	WORD $0x6e361f18 // eor v24, v24, v22
+	WORD $0x4f98e008 // sdot[0] v8, v0, v24
+	WORD $0x4f98e029 // sdot[0] v9, v1, v24
+	WORD $0x4f98e04a // sdot[0] v10, v2, v24
+	WORD $0x4f98e06b // sdot[0] v11, v3, v24
+	FMOVQ 128(R0), F25
+	WORD $0x6e361f39 // eor v25, v25, v22
+	WORD $0x4f99e00c // sdot[0] v12, v0, v25
+	WORD $0x4f99e02d // sdot[0] v13, v1, v25
+	WORD $0x4f99e04e // sdot[0] v14, v2, v25
+	WORD $0x4f99e06f // sdot[0] v15, v3, v25
+	FMOVQ 192(R0), F26
+	WORD $0x6e361f5a // eor v26, v26, v22
+	WORD $0x4f9ae010 // sdot[0] v16, v0, v26
+	WORD $0x4f9ae031 // sdot[0] v17, v1, v26
+	WORD $0x4f9ae052 // sdot[0] v18, v2, v26
+	WORD $0x4f9ae073 // sdot[0] v19, v3, v26
+	FMOVQ 64(R6), F0
+	FMOVQ 80(R6), F1
+	FMOVQ 96(R6), F2
+	FMOVQ 112(R6), F3
+	WORD $0x4fb7e004 // sdot[1] v4, v0, v23
+	WORD $0x4fb7e025 // sdot[1] v5, v1, v23
+	WORD $0x4fb7e046 // sdot[1] v6, v2, v23
+	WORD $0x4fb7e067 // sdot[1] v7, v3, v23
+	WORD $0x4fb8e008 // sdot[1] v8, v0, v24
+	WORD $0x4fb8e029 // sdot[1] v9, v1, v24
+	WORD $0x4fb8e04a // sdot[1] v10, v2, v24
+	WORD $0x4fb8e06b // sdot[1] v11, v3, v24
+	WORD $0x4fb9e00c // sdot[1] v12, v0, v25
+	WORD $0x4fb9e02d // sdot[1] v13, v1, v25
+	WORD $0x4fb9e04e // sdot[1] v14, v2, v25
+	WORD $0x4fb9e06f // sdot[1] v15, v3, v25
+	WORD $0x4fbae010 // sdot[1] v16, v0, v26
+	WORD $0x4fbae031 // sdot[1] v17, v1, v26
+	WORD $0x4fbae052 // sdot[1] v18, v2, v26
+	WORD $0x4fbae073 // sdot[1] v19, v3, v26
+	FMOVQ 128(R6), F0
+	FMOVQ 144(R6), F1
+	FMOVQ 160(R6), F2
+	FMOVQ 176(R6), F3
+	PRFM 64(R3), PLDL2KEEP
+	WORD $0x4f97e804 // sdot[2] v4, v0, v23
+	WORD $0x4f97e825 // sdot[2] v5, v1, v23
+	WORD $0x4f97e846 // sdot[2] v6, v2, v23
+	WORD $0x4f97e867 // sdot[2] v7, v3, v23
+	WORD $0x4f98e808 // sdot[2] v8, v0, v24
+	WORD $0x4f98e829 // sdot[2] v9, v1, v24
+	WORD $0x4f98e84a // sdot[2] v10, v2, v24
+	WORD $0x4f98e86b // sdot[2] v11, v3, v24
+	WORD $0x4f99e80c // sdot[2] v12, v0, v25
+	WORD $0x4f99e82d // sdot[2] v13, v1, v25
+	WORD $0x4f99e84e // sdot[2] v14, v2, v25
+	WORD $0x4f99e86f // sdot[2] v15, v3, v25
+	WORD $0x4f9ae810 // sdot[2] v16, v0, v26
+	WORD $0x4f9ae831 // sdot[2] v17, v1, v26
+	WORD $0x4f9ae852 // sdot[2] v18, v2, v26
+	WORD $0x4f9ae873 // sdot[2] v19, v3, v26
+	FMOVQ 192(R6), F0
+	FMOVQ 208(R6), F1
+	FMOVQ 224(R6), F2
+	FMOVQ 240(R6), F3
+	WORD $0x4fb7e804 // sdot[3] v4, v0, v23
+	WORD $0x4fb7e825 // sdot[3] v5, v1, v23
+	WORD $0x4fb7e846 // sdot[3] v6, v2, v23
+	WORD $0x4fb7e867 // sdot[3] v7, v3, v23
+	WORD $0x4fb8e808 // sdot[3] v8, v0, v24
+	WORD $0x4fb8e829 // sdot[3] v9, v1, v24
+	WORD $0x4fb8e84a // sdot[3] v10, v2, v24
+	WORD $0x4fb8e86b // sdot[3] v11, v3, v24
+	WORD $0x4fb9e80c // sdot[3] v12, v0, v25
+	WORD $0x4fb9e82d // sdot[3] v13, v1, v25
+	WORD $0x4fb9e84e // sdot[3] v14, v2, v25
+	WORD $0x4fb9e86f // sdot[3] v15, v3, v25
+	WORD $0x4fbae810 // sdot[3] v16, v0, v26
+	WORD $0x4fbae831 // sdot[3] v17, v1, v26
+	WORD $0x4fbae852 // sdot[3] v18, v2, v26
+	WORD $0x4fbae873 // sdot[3] v19, v3, v26
+	FMOVQ 256(R6), F0
+	FMOVQ 272(R6), F1
+	FMOVQ 288(R6), F2
+	FMOVQ 304(R6), F3
+	PRFM 128(R3), PLDL2KEEP
+	FMOVQ 16(R0), F23
+	WORD $0x6e361ef7 // eor v23, v23, v22
+	WORD $0x4f97e004 // sdot[0] v4, v0, v23
+	WORD $0x4f97e025 // sdot[0] v5, v1, v23
+	WORD $0x4f97e046 // sdot[0] v6, v2, v23
+	WORD $0x4f97e067 // sdot[0] v7, v3, v23
+	FMOVQ 80(R0), F24
+	WORD $0x6e361f18 // eor v24, v24, v22
+	WORD $0x4f98e008 // sdot[0] v8, v0, v24
+	WORD $0x4f98e029 // sdot[0] v9, v1, v24
+	WORD $0x4f98e04a // sdot[0] v10, v2, v24
+	WORD $0x4f98e06b // sdot[0] v11, v3, v24
+	FMOVQ 144(R0), F25
+	WORD $0x6e361f39 // eor v25, v25, v22
+	WORD $0x4f99e00c // sdot[0] v12, v0, v25
+	WORD $0x4f99e02d // sdot[0] v13, v1, v25
+	WORD $0x4f99e04e // sdot[0] v14, v2, v25
+	WORD $0x4f99e06f // sdot[0] v15, v3, v25
+	FMOVQ 208(R0), F26
+	WORD $0x6e361f5a // eor v26, v26, v22
+	WORD $0x4f9ae010 // sdot[0] v16, v0, v26
+	WORD $0x4f9ae031 // sdot[0] v17, v1, v26
+	WORD $0x4f9ae052 // sdot[0] v18, v2, v26
+	WORD $0x4f9ae073 // sdot[0] v19, v3, v26
+	FMOVQ 320(R6), F0
+	FMOVQ 336(R6), F1
+	FMOVQ 352(R6), F2
+	FMOVQ 368(R6), F3
+	WORD $0x4fb7e004 // sdot[1] v4, v0, v23
+	WORD $0x4fb7e025 // sdot[1] v5, v1, v23
+	WORD $0x4fb7e046 // sdot[1] v6, v2, v23
+	WORD $0x4fb7e067 // sdot[1] v7, v3, v23
+	WORD $0x4fb8e008 // sdot[1] v8, v0, v24
+	WORD $0x4fb8e029 // sdot[1] v9, v1, v24
+	WORD $0x4fb8e04a // sdot[1] v10, v2, v24
+	WORD $0x4fb8e06b // sdot[1] v11, v3, v24
+	WORD $0x4fb9e00c // sdot[1] v12, v0, v25
+	WORD $0x4fb9e02d // sdot[1] v13, v1, v25
+	WORD $0x4fb9e04e // sdot[1] v14, v2, v25
+	WORD $0x4fb9e06f // sdot[1] v15, v3, v25
+	WORD $0x4fbae010 // sdot[1] v16, v0, v26
+	WORD $0x4fbae031 // sdot[1] v17, v1, v26
+	WORD $0x4fbae052 // sdot[1] v18, v2, v26
+	WORD $0x4fbae073 // sdot[1] v19, v3, v26
+	FMOVQ 384(R6), F0
+	FMOVQ 400(R6), F1
+	FMOVQ 416(R6), F2
+	FMOVQ 432(R6), F3
+	PRFM 192(R3), PLDL2KEEP
+	WORD $0x4f97e804 // sdot[2] v4, v0, v23
+	WORD $0x4f97e825 // sdot[2] v5, v1, v23
+	WORD $0x4f97e846 // sdot[2] v6, v2, v23
+	WORD $0x4f97e867 // sdot[2] v7, v3, v23
+	WORD $0x4f98e808 // sdot[2] v8, v0, v24
+	WORD $0x4f98e829 // sdot[2] v9, v1, v24
+	WORD $0x4f98e84a // sdot[2] v10, v2, v24
+	WORD $0x4f98e86b // sdot[2] v11, v3, v24
+	WORD $0x4f99e80c // sdot[2] v12, v0, v25
+	WORD $0x4f99e82d // sdot[2] v13, v1, v25
+	WORD $0x4f99e84e // sdot[2] v14, v2, v25
+	WORD $0x4f99e86f // sdot[2] v15, v3, v25
+	WORD $0x4f9ae810 // sdot[2] v16, v0, v26
+	WORD $0x4f9ae831 // sdot[2] v17, v1, v26
+	WORD $0x4f9ae852 // sdot[2] v18, v2, v26
+	WORD $0x4f9ae873 // sdot[2] v19, v3, v26
+	FMOVQ 448(R6), F0
+	FMOVQ 464(R6), F1
+	FMOVQ 480(R6), F2
+	FMOVQ 496(R6), F3
+	WORD $0x4fb7e804 // sdot[3] v4, v0, v23
+	WORD $0x4fb7e825 // sdot[3] v5, v1, v23
+	WORD $0x4fb7e846 // sdot[3] v6, v2, v23
+	WORD $0x4fb7e867 // sdot[3] v7, v3, v23
+	WORD $0x4fb8e808 // sdot[3] v8, v0, v24
+	WORD $0x4fb8e829 // sdot[3] v9, v1, v24
+	WORD $0x4fb8e84a // sdot[3] v10, v2, v24
+	WORD $0x4fb8e86b // sdot[3] v11, v3, v24
+	WORD $0x4fb9e80c // sdot[3] v12, v0, v25
+	WORD $0x4fb9e82d // sdot[3] v13, v1, v25
+	WORD $0x4fb9e84e // sdot[3] v14, v2, v25
+	WORD $0x4fb9e86f // sdot[3] v15, v3, v25
+	WORD $0x4fbae810 // sdot[3] v16, v0, v26
+	WORD $0x4fbae831 // sdot[3] v17, v1, v26
+	WORD $0x4fbae852 // sdot[3] v18, v2, v26
+	WORD $0x4fbae873 // sdot[3] v19, v3, v26
+	FMOVQ 512(R6), F0
+	FMOVQ 528(R6), F1
+	FMOVQ 544(R6), F2
+	FMOVQ 560(R6), F3
+	PRFM 256(R3), PLDL2KEEP
+	FMOVQ 32(R0), F23
+	WORD $0x6e361ef7 // eor v23, v23, v22
+	WORD $0x4f97e004 // sdot[0] v4, v0, v23
+	WORD $0x4f97e025 // sdot[0] v5, v1, v23
+	WORD $0x4f97e046 // sdot[0] v6, v2, v23
+	WORD $0x4f97e067 // sdot[0] v7, v3, v23
+	FMOVQ 96(R0), F24
+	WORD $0x6e361f18 // eor v24, v24, v22
+	WORD $0x4f98e008 // sdot[0] v8, v0, v24
+	WORD $0x4f98e029 // sdot[0] v9, v1, v24
+	WORD $0x4f98e04a // sdot[0] v10, v2, v24
+	WORD $0x4f98e06b // sdot[0] v11, v3, v24
+	FMOVQ 160(R0), F25
+	WORD $0x6e361f39 // eor v25, v25, v22
+	WORD $0x4f99e00c // sdot[0] v12, v0, v25
+	WORD $0x4f99e02d // sdot[0] v13, v1, v25
+	WORD $0x4f99e04e // sdot[0] v14, v2, v25
+	WORD $0x4f99e06f // sdot[0] v15, v3, v25
+	FMOVQ 224(R0), F26
+	WORD $0x6e361f5a // eor v26, v26, v22
+	WORD $0x4f9ae010 // sdot[0] v16, v0, v26
+	WORD $0x4f9ae031 // sdot[0] v17, v1, v26
+	WORD $0x4f9ae052 // sdot[0] v18, v2, v26
+	WORD $0x4f9ae073 // sdot[0] v19, v3, v26
+	FMOVQ 576(R6), F0
+	FMOVQ 592(R6), F1
+	FMOVQ 608(R6), F2
+	FMOVQ 624(R6), F3
+	WORD $0x4fb7e004 // sdot[1] v4, v0, v23
+	WORD $0x4fb7e025 // sdot[1] v5, v1, v23
+	WORD $0x4fb7e046 // sdot[1] v6, v2, v23
+	WORD $0x4fb7e067 // sdot[1] v7, v3, v23
+	WORD $0x4fb8e008 // sdot[1] v8, v0, v24
+	WORD $0x4fb8e029 // sdot[1] v9, v1, v24
+	WORD $0x4fb8e04a // sdot[1] v10, v2, v24
+	WORD $0x4fb8e06b // sdot[1] v11, v3, v24
+	WORD $0x4fb9e00c // sdot[1] v12, v0, v25
+	WORD $0x4fb9e02d // sdot[1] v13, v1, v25
+	WORD $0x4fb9e04e // sdot[1] v14, v2, v25
+	WORD $0x4fb9e06f // sdot[1] v15, v3, v25
+	WORD $0x4fbae010 // sdot[1] v16, v0, v26
+	WORD $0x4fbae031 // sdot[1] v17, v1, v26
+	WORD $0x4fbae052 // sdot[1] v18, v2, v26
+	WORD $0x4fbae073 // sdot[1] v19, v3, v26
+	FMOVQ 640(R6), F0
+	FMOVQ 656(R6), F1
+	FMOVQ 672(R6), F2
+	FMOVQ 688(R6), F3
+	PRFM 320(R3), PLDL2KEEP
+	WORD $0x4f97e804 // sdot[2] v4, v0, v23
+	WORD $0x4f97e825 // sdot[2] v5, v1, v23
+	WORD $0x4f97e846 // sdot[2] v6, v2, v23
+	WORD $0x4f97e867 // sdot[2] v7, v3, v23
+	WORD $0x4f98e808 // sdot[2] v8, v0, v24
+	WORD $0x4f98e829 // sdot[2] v9, v1, v24
+	WORD $0x4f98e84a // sdot[2] v10, v2, v24
+	WORD $0x4f98e86b // sdot[2] v11, v3, v24
+	WORD $0x4f99e80c // sdot[2] v12, v0, v25
+	WORD $0x4f99e82d // sdot[2] v13, v1, v25
+	WORD $0x4f99e84e // sdot[2] v14, v2, v25
+	WORD $0x4f99e86f // sdot[2] v15, v3, v25
+	WORD $0x4f9ae810 // sdot[2] v16, v0, v26
+	WORD $0x4f9ae831 // sdot[2] v17, v1, v26
+	WORD $0x4f9ae852 // sdot[2] v18, v2, v26
+	WORD $0x4f9ae873 // sdot[2] v19, v3, v26
+	FMOVQ 704(R6), F0
+	FMOVQ 720(R6), F1
+	FMOVQ 736(R6), F2
+	FMOVQ 752(R6), F3
+	WORD $0x4fb7e804 // sdot[3] v4, v0, v23
+	WORD $0x4fb7e825 // sdot[3] v5, v1, v23
+	WORD $0x4fb7e846 // sdot[3] v6, v2, v23
+	WORD $0x4fb7e867 // sdot[3] v7, v3, v23
+	WORD $0x4fb8e808 // sdot[3] v8, v0, v24
+	WORD $0x4fb8e829 // sdot[3] v9, v1, v24
+	WORD $0x4fb8e84a // sdot[3] v10, v2, v24
+	WORD $0x4fb8e86b // sdot[3] v11, v3, v24
+	WORD $0x4fb9e80c // sdot[3] v12, v0, v25
+	WORD $0x4fb9e82d // sdot[3] v13, v1, v25
+	WORD $0x4fb9e84e // sdot[3] v14, v2, v25
+	WORD $0x4fb9e86f // sdot[3] v15, v3, v25
+	WORD $0x4fbae810 // sdot[3] v16, v0, v26
+	WORD $0x4fbae831 // sdot[3] v17, v1, v26
+	WORD $0x4fbae852 // sdot[3] v18, v2, v26
+	WORD $0x4fbae873 // sdot[3] v19, v3, v26
+	FMOVQ 768(R6), F0
+	FMOVQ 784(R6), F1
+	FMOVQ 800(R6), F2
+	FMOVQ 816(R6), F3
+	PRFM 384(R3), PLDL2KEEP
+	FMOVQ 48(R0), F23
+	WORD $0x6e361ef7 // eor v23, v23, v22
+	WORD $0x4f97e004 // sdot[0] v4, v0, v23
+	WORD $0x4f97e025 // sdot[0] v5, v1, v23
+	WORD $0x4f97e046 // sdot[0] v6, v2, v23
+	WORD $0x4f97e067 // sdot[0] v7, v3, v23
+	FMOVQ 112(R0), F24
+	WORD $0x6e361f18 // eor v24, v24, v22
+	WORD $0x4f98e008 // sdot[0] v8, v0, v24
+	WORD $0x4f98e029 // sdot[0] v9, v1, v24
+	WORD $0x4f98e04a // sdot[0] v10, v2, v24
+	WORD $0x4f98e06b // sdot[0] v11, v3, v24
+	FMOVQ 176(R0), F25
+	WORD $0x6e361f39 // eor v25, v25, v22
+	WORD $0x4f99e00c // sdot[0] v12, v0, v25
+	WORD $0x4f99e02d // sdot[0] v13, v1, v25
+	WORD $0x4f99e04e // sdot[0] v14, v2, v25
+	WORD $0x4f99e06f // sdot[0] v15, v3, v25
+	FMOVQ 240(R0), F26
+	WORD $0x6e361f5a // eor v26, v26, v22
+	WORD $0x4f9ae010 // sdot[0] v16, v0, v26
+	WORD $0x4f9ae031 // sdot[0] v17, v1, v26
+	WORD $0x4f9ae052 // sdot[0] v18, v2, v26
+	WORD $0x4f9ae073 // sdot[0] v19, v3, v26
+	FMOVQ 832(R6), F0
+	FMOVQ 848(R6), F1
+	FMOVQ 864(R6), F2
+	FMOVQ 880(R6), F3
+	WORD $0x4fb7e004 // sdot[1] v4, v0, v23
+	WORD $0x4fb7e025 // sdot[1] v5, v1, v23
+	WORD $0x4fb7e046 // sdot[1] v6, v2, v23
+	WORD $0x4fb7e067 // sdot[1] v7, v3, v23
+	WORD $0x4fb8e008 // sdot[1] v8, v0, v24
+	WORD $0x4fb8e029 // sdot[1] v9, v1, v24
+	WORD $0x4fb8e04a // sdot[1] v10, v2, v24
+	WORD $0x4fb8e06b // sdot[1] v11, v3, v24
+	WORD $0x4fb9e00c // sdot[1] v12, v0, v25
+	WORD $0x4fb9e02d // sdot[1] v13, v1, v25
+	WORD $0x4fb9e04e // sdot[1] v14, v2, v25
+	WORD $0x4fb9e06f // sdot[1] v15, v3, v25
+	WORD $0x4fbae010 // sdot[1] v16, v0, v26
+	WORD $0x4fbae031 // sdot[1] v17, v1, v26
+	WORD $0x4fbae052 // sdot[1] v18, v2, v26
+	WORD $0x4fbae073 // sdot[1] v19, v3, v26
+	FMOVQ 896(R6), F0
+	FMOVQ 912(R6), F1
+	FMOVQ 928(R6), F2
+	FMOVQ 944(R6), F3
+	PRFM 448(R3), PLDL2KEEP
+	WORD $0x4f97e804 // sdot[2] v4, v0, v23
+	WORD $0x4f97e825 // sdot[2] v5, v1, v23
+	WORD $0x4f97e846 // sdot[2] v6, v2, v23
+	WORD $0x4f97e867 // sdot[2] v7, v3, v23
+	WORD $0x4f98e808 // sdot[2] v8, v0, v24
+	WORD $0x4f98e829 // sdot[2] v9, v1, v24
+	WORD $0x4f98e84a // sdot[2] v10, v2, v24
+	WORD $0x4f98e86b // sdot[2] v11, v3, v24
+	WORD $0x4f99e80c // sdot[2] v12, v0, v25
+	WORD $0x4f99e82d // sdot[2] v13, v1, v25
+	WORD $0x4f99e84e // sdot[2] v14, v2, v25
+	WORD $0x4f99e86f // sdot[2] v15, v3, v25
+	WORD $0x4f9ae810 // sdot[2] v16, v0, v26
+	WORD $0x4f9ae831 // sdot[2] v17, v1, v26
+	WORD $0x4f9ae852 // sdot[2] v18, v2, v26
+	WORD $0x4f9ae873 // sdot[2] v19, v3, v26
+	FMOVQ 960(R6), F0
+	FMOVQ 976(R6), F1
+	FMOVQ 992(R6), F2
+	FMOVQ 1008(R6), F3
+	WORD $0x4fb7e804 // sdot[3] v4, v0, v23
+	WORD $0x4fb7e825 // sdot[3] v5, v1, v23
+	WORD $0x4fb7e846 // sdot[3] v6, v2, v23
+	WORD $0x4fb7e867 // sdot[3] v7, v3, v23
+	WORD $0x4fb8e808 // sdot[3] v8, v0, v24
+	WORD $0x4fb8e829 // sdot[3] v9, v1, v24
+	WORD $0x4fb8e84a // sdot[3] v10, v2, v24
+	WORD $0x4fb8e86b // sdot[3] v11, v3, v24
+	WORD $0x4fb9e80c // sdot[3] v12, v0, v25
+	WORD $0x4fb9e82d // sdot[3] v13, v1, v25
+	WORD $0x4fb9e84e // sdot[3] v14, v2, v25
+	WORD $0x4fb9e86f // sdot[3] v15, v3, v25
+	WORD $0x4fbae810 // sdot[3] v16, v0, v26
+	WORD $0x4fbae831 // sdot[3] v17, v1, v26
+	WORD $0x4fbae852 // sdot[3] v18, v2, v26
+	WORD $0x4fbae873 // sdot[3] v19, v3, v26
+	ADD $512, R3
 	ADD $256, R0
-	ADD $1024, R7
-	SUBS $64, R5
-	BGT l2
-	MOVD columns+48(FP), R5
+	ADD $1024, R6
+	SUBS $64, R4
+	BGT l3
+	MOVD columns+48(FP), R4
 	VLD1R (R1), [V20.S4]
-	WORD $0x4e21d800 // scvtf v0, v0
-	WORD $0x6e34dc00 // fmul v0, v0, v20
-	WORD $0x4e21d821 // scvtf v1, v1
-	WORD $0x6e34dc21 // fmul v1, v1, v20
-	WORD $0x4e21d842 // scvtf v2, v2
-	WORD $0x6e34dc42 // fmul v2, v2, v20
-	WORD $0x4e21d863 // scvtf v3, v3
-	WORD $0x6e34dc63 // fmul v3, v3, v20
-	ADD $20, R1, R16
-	VLD1R (R16), [V20.S4]
 	WORD $0x4e21d884 // scvtf v4, v4
 	WORD $0x6e34dc84 // fmul v4, v4, v20
 	WORD $0x4e21d8a5 // scvtf v5, v5
@@ -560,7 +552,7 @@ l2:
 	WORD $0x6e34dcc6 // fmul v6, v6, v20
 	WORD $0x4e21d8e7 // scvtf v7, v7
 	WORD $0x6e34dce7 // fmul v7, v7, v20
-	ADD $40, R1, R16
+	ADD $20, R1, R16
 	VLD1R (R16), [V20.S4]
 	WORD $0x4e21d908 // scvtf v8, v8
 	WORD $0x6e34dd08 // fmul v8, v8, v20
@@ -570,7 +562,7 @@ l2:
 	WORD $0x6e34dd4a // fmul v10, v10, v20
 	WORD $0x4e21d96b // scvtf v11, v11
 	WORD $0x6e34dd6b // fmul v11, v11, v20
-	ADD $60, R1, R16
+	ADD $40, R1, R16
 	VLD1R (R16), [V20.S4]
 	WORD $0x4e21d98c // scvtf v12, v12
 	WORD $0x6e34dd8c // fmul v12, v12, v20
@@ -580,11 +572,18 @@ l2:
 	WORD $0x6e34ddce // fmul v14, v14, v20
 	WORD $0x4e21d9ef // scvtf v15, v15
 	WORD $0x6e34ddef // fmul v15, v15, v20
-	FMOVQ 0(R5), F20
-	FMOVQ 64(R5), F21
-	VMOV V21.B16, V31.B16
-	WORD $0x4e34cc1f // fmla v31, v0, v20
-	VMOV V31.B16, V0.B16
+	ADD $60, R1, R16
+	VLD1R (R16), [V20.S4]
+	WORD $0x4e21da10 // scvtf v16, v16
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	WORD $0x4e21da31 // scvtf v17, v17
+	WORD $0x6e34de31 // fmul v17, v17, v20
+	WORD $0x4e21da52 // scvtf v18, v18
+	WORD $0x6e34de52 // fmul v18, v18, v20
+	WORD $0x4e21da73 // scvtf v19, v19
+	WORD $0x6e34de73 // fmul v19, v19, v20
+	FMOVQ 0(R4), F20
+	FMOVQ 64(R4), F21
 	VMOV V21.B16, V31.B16
 	WORD $0x4e34cc9f // fmla v31, v4, v20
 	VMOV V31.B16, V4.B16
@@ -594,11 +593,11 @@ l2:
 	VMOV V21.B16, V31.B16
 	WORD $0x4e34cd9f // fmla v31, v12, v20
 	VMOV V31.B16, V12.B16
-	FMOVQ 16(R5), F20
-	FMOVQ 80(R5), F21
 	VMOV V21.B16, V31.B16
-	WORD $0x4e34cc3f // fmla v31, v1, v20
-	VMOV V31.B16, V1.B16
+	WORD $0x4e34ce1f // fmla v31, v16, v20
+	VMOV V31.B16, V16.B16
+	FMOVQ 16(R4), F20
+	FMOVQ 80(R4), F21
 	VMOV V21.B16, V31.B16
 	WORD $0x4e34ccbf // fmla v31, v5, v20
 	VMOV V31.B16, V5.B16
@@ -608,11 +607,11 @@ l2:
 	VMOV V21.B16, V31.B16
 	WORD $0x4e34cdbf // fmla v31, v13, v20
 	VMOV V31.B16, V13.B16
-	FMOVQ 32(R5), F20
-	FMOVQ 96(R5), F21
 	VMOV V21.B16, V31.B16
-	WORD $0x4e34cc5f // fmla v31, v2, v20
-	VMOV V31.B16, V2.B16
+	WORD $0x4e34ce3f // fmla v31, v17, v20
+	VMOV V31.B16, V17.B16
+	FMOVQ 32(R4), F20
+	FMOVQ 96(R4), F21
 	VMOV V21.B16, V31.B16
 	WORD $0x4e34ccdf // fmla v31, v6, v20
 	VMOV V31.B16, V6.B16
@@ -622,11 +621,11 @@ l2:
 	VMOV V21.B16, V31.B16
 	WORD $0x4e34cddf // fmla v31, v14, v20
 	VMOV V31.B16, V14.B16
-	FMOVQ 48(R5), F20
-	FMOVQ 112(R5), F21
 	VMOV V21.B16, V31.B16
-	WORD $0x4e34cc7f // fmla v31, v3, v20
-	VMOV V31.B16, V3.B16
+	WORD $0x4e34ce5f // fmla v31, v18, v20
+	VMOV V31.B16, V18.B16
+	FMOVQ 48(R4), F20
+	FMOVQ 112(R4), F21
 	VMOV V21.B16, V31.B16
 	WORD $0x4e34ccff // fmla v31, v7, v20
 	VMOV V31.B16, V7.B16
@@ -636,165 +635,1330 @@ l2:
 	VMOV V21.B16, V31.B16
 	WORD $0x4e34cdff // fmla v31, v15, v20
 	VMOV V31.B16, V15.B16
-	FMOVQ 128(R5), F16
-	FMOVQ 144(R5), F17
-	FMOVQ 160(R5), F18
-	FMOVQ 176(R5), F19
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34ce7f // fmla v31, v19, v20
+	VMOV V31.B16, V19.B16
+	FMOVQ 128(R4), F0
+	FMOVQ 144(R4), F1
+	FMOVQ 160(R4), F2
+	FMOVQ 176(R4), F3
 	ADD $4, R1, R16
 	VLD1R (R16), [V20.S4]
-	MOVD consts+72(FP), R6
-	ADD $8, R6, R16
+	MOVD consts+72(FP), R5
+	ADD $8, R5, R16
 	VLD1R (R16), [V21.S4]
-	VLD1R (R1), [V22.S4]
-	WORD $0x4e36ceb4 // fmla v20, v21, v22
-	WORD $0x4e30ce80 // fmla v0, v20, v16
-	WORD $0x4e31ce81 // fmla v1, v20, v17
-	WORD $0x4e32ce82 // fmla v2, v20, v18
-	WORD $0x4e33ce83 // fmla v3, v20, v19
+	VLD1R (R1), [V27.S4]
+	WORD $0x4e3bceb4 // fmla v20, v21, v27
+	WORD $0x4e20ce84 // fmla v4, v20, v0
+	WORD $0x4e21ce85 // fmla v5, v20, v1
+	WORD $0x4e22ce86 // fmla v6, v20, v2
+	WORD $0x4e23ce87 // fmla v7, v20, v3
 	ADD $24, R1, R16
 	VLD1R (R16), [V20.S4]
-	MOVD consts+72(FP), R6
-	ADD $8, R6, R16
+	MOVD consts+72(FP), R5
+	ADD $8, R5, R16
 	VLD1R (R16), [V21.S4]
 	ADD $20, R1, R16
-	VLD1R (R16), [V22.S4]
-	WORD $0x4e36ceb4 // fmla v20, v21, v22
-	WORD $0x4e30ce84 // fmla v4, v20, v16
-	WORD $0x4e31ce85 // fmla v5, v20, v17
-	WORD $0x4e32ce86 // fmla v6, v20, v18
-	WORD $0x4e33ce87 // fmla v7, v20, v19
+	VLD1R (R16), [V27.S4]
+	WORD $0x4e3bceb4 // fmla v20, v21, v27
+	WORD $0x4e20ce88 // fmla v8, v20, v0
+	WORD $0x4e21ce89 // fmla v9, v20, v1
+	WORD $0x4e22ce8a // fmla v10, v20, v2
+	WORD $0x4e23ce8b // fmla v11, v20, v3
 	ADD $44, R1, R16
 	VLD1R (R16), [V20.S4]
-	MOVD consts+72(FP), R6
-	ADD $8, R6, R16
+	MOVD consts+72(FP), R5
+	ADD $8, R5, R16
 	VLD1R (R16), [V21.S4]
 	ADD $40, R1, R16
-	VLD1R (R16), [V22.S4]
-	WORD $0x4e36ceb4 // fmla v20, v21, v22
-	WORD $0x4e30ce88 // fmla v8, v20, v16
-	WORD $0x4e31ce89 // fmla v9, v20, v17
-	WORD $0x4e32ce8a // fmla v10, v20, v18
-	WORD $0x4e33ce8b // fmla v11, v20, v19
+	VLD1R (R16), [V27.S4]
+	WORD $0x4e3bceb4 // fmla v20, v21, v27
+	WORD $0x4e20ce8c // fmla v12, v20, v0
+	WORD $0x4e21ce8d // fmla v13, v20, v1
+	WORD $0x4e22ce8e // fmla v14, v20, v2
+	WORD $0x4e23ce8f // fmla v15, v20, v3
 	ADD $64, R1, R16
 	VLD1R (R16), [V20.S4]
-	MOVD consts+72(FP), R6
-	ADD $8, R6, R16
+	MOVD consts+72(FP), R5
+	ADD $8, R5, R16
 	VLD1R (R16), [V21.S4]
 	ADD $60, R1, R16
-	VLD1R (R16), [V22.S4]
-	WORD $0x4e36ceb4 // fmla v20, v21, v22
-	WORD $0x4e30ce8c // fmla v12, v20, v16
-	WORD $0x4e31ce8d // fmla v13, v20, v17
-	WORD $0x4e32ce8e // fmla v14, v20, v18
-	WORD $0x4e33ce8f // fmla v15, v20, v19
-	FMOVQ 192(R5), F16
-	FMOVQ 208(R5), F17
-	FMOVQ 224(R5), F18
-	FMOVQ 240(R5), F19
+	VLD1R (R16), [V27.S4]
+	WORD $0x4e3bceb4 // fmla v20, v21, v27
+	WORD $0x4e20ce90 // fmla v16, v20, v0
+	WORD $0x4e21ce91 // fmla v17, v20, v1
+	WORD $0x4e22ce92 // fmla v18, v20, v2
+	WORD $0x4e23ce93 // fmla v19, v20, v3
+	FMOVQ 192(R4), F0
+	FMOVQ 208(R4), F1
+	FMOVQ 224(R4), F2
+	FMOVQ 240(R4), F3
 	ADD $8, R1, R16
 	VLD1R (R16), [V20.S4]
-	WORD $0x4e30ce80 // fmla v0, v20, v16
-	WORD $0x4e31ce81 // fmla v1, v20, v17
-	WORD $0x4e32ce82 // fmla v2, v20, v18
-	WORD $0x4e33ce83 // fmla v3, v20, v19
+	WORD $0x4e20ce84 // fmla v4, v20, v0
+	WORD $0x4e21ce85 // fmla v5, v20, v1
+	WORD $0x4e22ce86 // fmla v6, v20, v2
+	WORD $0x4e23ce87 // fmla v7, v20, v3
 	ADD $28, R1, R16
 	VLD1R (R16), [V20.S4]
-	WORD $0x4e30ce84 // fmla v4, v20, v16
-	WORD $0x4e31ce85 // fmla v5, v20, v17
-	WORD $0x4e32ce86 // fmla v6, v20, v18
-	WORD $0x4e33ce87 // fmla v7, v20, v19
+	WORD $0x4e20ce88 // fmla v8, v20, v0
+	WORD $0x4e21ce89 // fmla v9, v20, v1
+	WORD $0x4e22ce8a // fmla v10, v20, v2
+	WORD $0x4e23ce8b // fmla v11, v20, v3
 	ADD $48, R1, R16
 	VLD1R (R16), [V20.S4]
-	WORD $0x4e30ce88 // fmla v8, v20, v16
-	WORD $0x4e31ce89 // fmla v9, v20, v17
-	WORD $0x4e32ce8a // fmla v10, v20, v18
-	WORD $0x4e33ce8b // fmla v11, v20, v19
+	WORD $0x4e20ce8c // fmla v12, v20, v0
+	WORD $0x4e21ce8d // fmla v13, v20, v1
+	WORD $0x4e22ce8e // fmla v14, v20, v2
+	WORD $0x4e23ce8f // fmla v15, v20, v3
 	ADD $68, R1, R16
 	VLD1R (R16), [V20.S4]
-	WORD $0x4e30ce8c // fmla v12, v20, v16
-	WORD $0x4e31ce8d // fmla v13, v20, v17
-	WORD $0x4e32ce8e // fmla v14, v20, v18
-	WORD $0x4e33ce8f // fmla v15, v20, v19
-	FMOVQ 256(R5), F16
-	FMOVQ 272(R5), F17
-	FMOVQ 288(R5), F18
-	FMOVQ 304(R5), F19
+	WORD $0x4e20ce90 // fmla v16, v20, v0
+	WORD $0x4e21ce91 // fmla v17, v20, v1
+	WORD $0x4e22ce92 // fmla v18, v20, v2
+	WORD $0x4e23ce93 // fmla v19, v20, v3
+	FMOVQ 256(R4), F0
+	FMOVQ 272(R4), F1
+	FMOVQ 288(R4), F2
+	FMOVQ 304(R4), F3
 	ADD $12, R1, R16
 	VLD1R (R16), [V20.S4]
-	WORD $0x4e30ce80 // fmla v0, v20, v16
-	WORD $0x4e31ce81 // fmla v1, v20, v17
-	WORD $0x4e32ce82 // fmla v2, v20, v18
-	WORD $0x4e33ce83 // fmla v3, v20, v19
+	WORD $0x4e20ce84 // fmla v4, v20, v0
+	WORD $0x4e21ce85 // fmla v5, v20, v1
+	WORD $0x4e22ce86 // fmla v6, v20, v2
+	WORD $0x4e23ce87 // fmla v7, v20, v3
 	ADD $32, R1, R16
 	VLD1R (R16), [V20.S4]
-	WORD $0x4e30ce84 // fmla v4, v20, v16
-	WORD $0x4e31ce85 // fmla v5, v20, v17
-	WORD $0x4e32ce86 // fmla v6, v20, v18
-	WORD $0x4e33ce87 // fmla v7, v20, v19
+	WORD $0x4e20ce88 // fmla v8, v20, v0
+	WORD $0x4e21ce89 // fmla v9, v20, v1
+	WORD $0x4e22ce8a // fmla v10, v20, v2
+	WORD $0x4e23ce8b // fmla v11, v20, v3
 	ADD $52, R1, R16
 	VLD1R (R16), [V20.S4]
-	WORD $0x4e30ce88 // fmla v8, v20, v16
-	WORD $0x4e31ce89 // fmla v9, v20, v17
-	WORD $0x4e32ce8a // fmla v10, v20, v18
-	WORD $0x4e33ce8b // fmla v11, v20, v19
+	WORD $0x4e20ce8c // fmla v12, v20, v0
+	WORD $0x4e21ce8d // fmla v13, v20, v1
+	WORD $0x4e22ce8e // fmla v14, v20, v2
+	WORD $0x4e23ce8f // fmla v15, v20, v3
 	ADD $72, R1, R16
 	VLD1R (R16), [V20.S4]
-	WORD $0x4e30ce8c // fmla v12, v20, v16
-	WORD $0x4e31ce8d // fmla v13, v20, v17
-	WORD $0x4e32ce8e // fmla v14, v20, v18
-	WORD $0x4e33ce8f // fmla v15, v20, v19
-	FMOVQ 320(R5), F16
-	FMOVQ 336(R5), F17
-	FMOVQ 352(R5), F18
-	FMOVQ 368(R5), F19
+	WORD $0x4e20ce90 // fmla v16, v20, v0
+	WORD $0x4e21ce91 // fmla v17, v20, v1
+	WORD $0x4e22ce92 // fmla v18, v20, v2
+	WORD $0x4e23ce93 // fmla v19, v20, v3
+	FMOVQ 320(R4), F0
+	FMOVQ 336(R4), F1
+	FMOVQ 352(R4), F2
+	FMOVQ 368(R4), F3
 	ADD $16, R1, R16
 	VLD1R (R16), [V20.S4]
-	WORD $0x4e30ce80 // fmla v0, v20, v16
-	WORD $0x4e31ce81 // fmla v1, v20, v17
-	WORD $0x4e32ce82 // fmla v2, v20, v18
-	WORD $0x4e33ce83 // fmla v3, v20, v19
+	WORD $0x4e20ce84 // fmla v4, v20, v0
+	WORD $0x4e21ce85 // fmla v5, v20, v1
+	WORD $0x4e22ce86 // fmla v6, v20, v2
+	WORD $0x4e23ce87 // fmla v7, v20, v3
 	ADD $36, R1, R16
 	VLD1R (R16), [V20.S4]
-	WORD $0x4e30ce84 // fmla v4, v20, v16
-	WORD $0x4e31ce85 // fmla v5, v20, v17
-	WORD $0x4e32ce86 // fmla v6, v20, v18
-	WORD $0x4e33ce87 // fmla v7, v20, v19
+	WORD $0x4e20ce88 // fmla v8, v20, v0
+	WORD $0x4e21ce89 // fmla v9, v20, v1
+	WORD $0x4e22ce8a // fmla v10, v20, v2
+	WORD $0x4e23ce8b // fmla v11, v20, v3
 	ADD $56, R1, R16
 	VLD1R (R16), [V20.S4]
-	WORD $0x4e30ce88 // fmla v8, v20, v16
-	WORD $0x4e31ce89 // fmla v9, v20, v17
-	WORD $0x4e32ce8a // fmla v10, v20, v18
-	WORD $0x4e33ce8b // fmla v11, v20, v19
+	WORD $0x4e20ce8c // fmla v12, v20, v0
+	WORD $0x4e21ce8d // fmla v13, v20, v1
+	WORD $0x4e22ce8e // fmla v14, v20, v2
+	WORD $0x4e23ce8f // fmla v15, v20, v3
 	ADD $76, R1, R16
 	VLD1R (R16), [V20.S4]
-	WORD $0x4e30ce8c // fmla v12, v20, v16
-	WORD $0x4e31ce8d // fmla v13, v20, v17
-	WORD $0x4e32ce8e // fmla v14, v20, v18
-	WORD $0x4e33ce8f // fmla v15, v20, v19
-	MOVD outStride+64(FP), R6
-	FMOVQ F0, 0(R3)
-	FMOVQ F1, 16(R3)
-	FMOVQ F2, 32(R3)
-	FMOVQ F3, 48(R3)
-	ADD R6, R3
-	FMOVQ F4, 0(R3)
-	FMOVQ F5, 16(R3)
-	FMOVQ F6, 32(R3)
-	FMOVQ F7, 48(R3)
-	ADD R6, R3
-	FMOVQ F8, 0(R3)
-	FMOVQ F9, 16(R3)
-	FMOVQ F10, 32(R3)
-	FMOVQ F11, 48(R3)
-	ADD R6, R3
-	FMOVQ F12, 0(R3)
-	FMOVQ F13, 16(R3)
-	FMOVQ F14, 32(R3)
-	FMOVQ F15, 48(R3)
-	ADD R6, R3
+	WORD $0x4e20ce90 // fmla v16, v20, v0
+	WORD $0x4e21ce91 // fmla v17, v20, v1
+	WORD $0x4e22ce92 // fmla v18, v20, v2
+	WORD $0x4e23ce93 // fmla v19, v20, v3
+	MOVD outStride+64(FP), R5
+	FMOVQ F4, 0(R2)
+	FMOVQ F5, 16(R2)
+	FMOVQ F6, 32(R2)
+	FMOVQ F7, 48(R2)
+	ADD R5, R2
+	FMOVQ F8, 0(R2)
+	FMOVQ F9, 16(R2)
+	FMOVQ F10, 32(R2)
+	FMOVQ F11, 48(R2)
+	ADD R5, R2
+	FMOVQ F12, 0(R2)
+	FMOVQ F13, 16(R2)
+	FMOVQ F14, 32(R2)
+	FMOVQ F15, 48(R2)
+	ADD R5, R2
+	FMOVQ F16, 0(R2)
+	FMOVQ F17, 16(R2)
+	FMOVQ F18, 32(R2)
+	FMOVQ F19, 48(R2)
+	ADD R5, R2
 	ADD $80, R1
-	SUBS $4, R2
-	BGT l1
+	SUB $4, R7
+	B l1
+l2:
+l4:
+	CMP $3, R7
+	BLT l5
+	MOVD weights+32(FP), R4
+	MOVD panelBytes+40(FP), R5
+	MOVD R4, R6
+	MOVD depth+24(FP), R4
+	WORD $0x6e241c84 // eor v4, v4, v4
+	WORD $0x6e251ca5 // eor v5, v5, v5
+	WORD $0x6e261cc6 // eor v6, v6, v6
+	WORD $0x6e271ce7 // eor v7, v7, v7
+	WORD $0x6e281d08 // eor v8, v8, v8
+	WORD $0x6e291d29 // eor v9, v9, v9
+	WORD $0x6e2a1d4a // eor v10, v10, v10
+	WORD $0x6e2b1d6b // eor v11, v11, v11
+	WORD $0x6e2c1d8c // eor v12, v12, v12
+	WORD $0x6e2d1dad // eor v13, v13, v13
+	WORD $0x6e2e1dce // eor v14, v14, v14
+	WORD $0x6e2f1def // eor v15, v15, v15
+	WORD $0x6e301e10 // eor v16, v16, v16
+	WORD $0x6e311e31 // eor v17, v17, v17
+	WORD $0x6e321e52 // eor v18, v18, v18
+	WORD $0x6e331e73 // eor v19, v19, v19
+l6:
+	FMOVQ 0(R6), F0
+	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F2
+	FMOVQ 48(R6), F3
+	PRFM 0(R3), PLDL2KEEP
+	FMOVQ 0(R0), F23
+	WORD $0x6e361ef7 // eor v23, v23, v22
+	WORD $0x4f97e004 // sdot[0] v4, v0, v23
+	WORD $0x4f97e025 // sdot[0] v5, v1, v23
+	WORD $0x4f97e046 // sdot[0] v6, v2, v23
+	WORD $0x4f97e067 // sdot[0] v7, v3, v23
+	FMOVQ 64(R0), F24
+	WORD $0x6e361f18 // eor v24, v24, v22
+	WORD $0x4f98e008 // sdot[0] v8, v0, v24
+	WORD $0x4f98e029 // sdot[0] v9, v1, v24
+	WORD $0x4f98e04a // sdot[0] v10, v2, v24
+	WORD $0x4f98e06b // sdot[0] v11, v3, v24
+	FMOVQ 128(R0), F25
+	WORD $0x6e361f39 // eor v25, v25, v22
+	WORD $0x4f99e00c // sdot[0] v12, v0, v25
+	WORD $0x4f99e02d // sdot[0] v13, v1, v25
+	WORD $0x4f99e04e // sdot[0] v14, v2, v25
+	WORD $0x4f99e06f // sdot[0] v15, v3, v25
+	FMOVQ 64(R6), F0
+	FMOVQ 80(R6), F1
+	FMOVQ 96(R6), F2
+	FMOVQ 112(R6), F3
+	WORD $0x4fb7e004 // sdot[1] v4, v0, v23
+	WORD $0x4fb7e025 // sdot[1] v5, v1, v23
+	WORD $0x4fb7e046 // sdot[1] v6, v2, v23
+	WORD $0x4fb7e067 // sdot[1] v7, v3, v23
+	WORD $0x4fb8e008 // sdot[1] v8, v0, v24
+	WORD $0x4fb8e029 // sdot[1] v9, v1, v24
+	WORD $0x4fb8e04a // sdot[1] v10, v2, v24
+	WORD $0x4fb8e06b // sdot[1] v11, v3, v24
+	WORD $0x4fb9e00c // sdot[1] v12, v0, v25
+	WORD $0x4fb9e02d // sdot[1] v13, v1, v25
+	WORD $0x4fb9e04e // sdot[1] v14, v2, v25
+	WORD $0x4fb9e06f // sdot[1] v15, v3, v25
+	FMOVQ 128(R6), F0
+	FMOVQ 144(R6), F1
+	FMOVQ 160(R6), F2
+	FMOVQ 176(R6), F3
+	PRFM 64(R3), PLDL2KEEP
+	WORD $0x4f97e804 // sdot[2] v4, v0, v23
+	WORD $0x4f97e825 // sdot[2] v5, v1, v23
+	WORD $0x4f97e846 // sdot[2] v6, v2, v23
+	WORD $0x4f97e867 // sdot[2] v7, v3, v23
+	WORD $0x4f98e808 // sdot[2] v8, v0, v24
+	WORD $0x4f98e829 // sdot[2] v9, v1, v24
+	WORD $0x4f98e84a // sdot[2] v10, v2, v24
+	WORD $0x4f98e86b // sdot[2] v11, v3, v24
+	WORD $0x4f99e80c // sdot[2] v12, v0, v25
+	WORD $0x4f99e82d // sdot[2] v13, v1, v25
+	WORD $0x4f99e84e // sdot[2] v14, v2, v25
+	WORD $0x4f99e86f // sdot[2] v15, v3, v25
+	FMOVQ 192(R6), F0
+	FMOVQ 208(R6), F1
+	FMOVQ 224(R6), F2
+	FMOVQ 240(R6), F3
+	WORD $0x4fb7e804 // sdot[3] v4, v0, v23
+	WORD $0x4fb7e825 // sdot[3] v5, v1, v23
+	WORD $0x4fb7e846 // sdot[3] v6, v2, v23
+	WORD $0x4fb7e867 // sdot[3] v7, v3, v23
+	WORD $0x4fb8e808 // sdot[3] v8, v0, v24
+	WORD $0x4fb8e829 // sdot[3] v9, v1, v24
+	WORD $0x4fb8e84a // sdot[3] v10, v2, v24
+	WORD $0x4fb8e86b // sdot[3] v11, v3, v24
+	WORD $0x4fb9e80c // sdot[3] v12, v0, v25
+	WORD $0x4fb9e82d // sdot[3] v13, v1, v25
+	WORD $0x4fb9e84e // sdot[3] v14, v2, v25
+	WORD $0x4fb9e86f // sdot[3] v15, v3, v25
+	FMOVQ 256(R6), F0
+	FMOVQ 272(R6), F1
+	FMOVQ 288(R6), F2
+	FMOVQ 304(R6), F3
+	PRFM 128(R3), PLDL2KEEP
+	FMOVQ 16(R0), F23
+	WORD $0x6e361ef7 // eor v23, v23, v22
+	WORD $0x4f97e004 // sdot[0] v4, v0, v23
+	WORD $0x4f97e025 // sdot[0] v5, v1, v23
+	WORD $0x4f97e046 // sdot[0] v6, v2, v23
+	WORD $0x4f97e067 // sdot[0] v7, v3, v23
+	FMOVQ 80(R0), F24
+	WORD $0x6e361f18 // eor v24, v24, v22
+	WORD $0x4f98e008 // sdot[0] v8, v0, v24
+	WORD $0x4f98e029 // sdot[0] v9, v1, v24
+	WORD $0x4f98e04a // sdot[0] v10, v2, v24
+	WORD $0x4f98e06b // sdot[0] v11, v3, v24
+	FMOVQ 144(R0), F25
+	WORD $0x6e361f39 // eor v25, v25, v22
+	WORD $0x4f99e00c // sdot[0] v12, v0, v25
+	WORD $0x4f99e02d // sdot[0] v13, v1, v25
+	WORD $0x4f99e04e // sdot[0] v14, v2, v25
+	WORD $0x4f99e06f // sdot[0] v15, v3, v25
+	FMOVQ 320(R6), F0
+	FMOVQ 336(R6), F1
+	FMOVQ 352(R6), F2
+	FMOVQ 368(R6), F3
+	WORD $0x4fb7e004 // sdot[1] v4, v0, v23
+	WORD $0x4fb7e025 // sdot[1] v5, v1, v23
+	WORD $0x4fb7e046 // sdot[1] v6, v2, v23
+	WORD $0x4fb7e067 // sdot[1] v7, v3, v23
+	WORD $0x4fb8e008 // sdot[1] v8, v0, v24
+	WORD $0x4fb8e029 // sdot[1] v9, v1, v24
+	WORD $0x4fb8e04a // sdot[1] v10, v2, v24
+	WORD $0x4fb8e06b // sdot[1] v11, v3, v24
+	WORD $0x4fb9e00c // sdot[1] v12, v0, v25
+	WORD $0x4fb9e02d // sdot[1] v13, v1, v25
+	WORD $0x4fb9e04e // sdot[1] v14, v2, v25
+	WORD $0x4fb9e06f // sdot[1] v15, v3, v25
+	FMOVQ 384(R6), F0
+	FMOVQ 400(R6), F1
+	FMOVQ 416(R6), F2
+	FMOVQ 432(R6), F3
+	PRFM 192(R3), PLDL2KEEP
+	WORD $0x4f97e804 // sdot[2] v4, v0, v23
+	WORD $0x4f97e825 // sdot[2] v5, v1, v23
+	WORD $0x4f97e846 // sdot[2] v6, v2, v23
+	WORD $0x4f97e867 // sdot[2] v7, v3, v23
+	WORD $0x4f98e808 // sdot[2] v8, v0, v24
+	WORD $0x4f98e829 // sdot[2] v9, v1, v24
+	WORD $0x4f98e84a // sdot[2] v10, v2, v24
+	WORD $0x4f98e86b // sdot[2] v11, v3, v24
+	WORD $0x4f99e80c // sdot[2] v12, v0, v25
+	WORD $0x4f99e82d // sdot[2] v13, v1, v25
+	WORD $0x4f99e84e // sdot[2] v14, v2, v25
+	WORD $0x4f99e86f // sdot[2] v15, v3, v25
+	FMOVQ 448(R6), F0
+	FMOVQ 464(R6), F1
+	FMOVQ 480(R6), F2
+	FMOVQ 496(R6), F3
+	WORD $0x4fb7e804 // sdot[3] v4, v0, v23
+	WORD $0x4fb7e825 // sdot[3] v5, v1, v23
+	WORD $0x4fb7e846 // sdot[3] v6, v2, v23
+	WORD $0x4fb7e867 // sdot[3] v7, v3, v23
+	WORD $0x4fb8e808 // sdot[3] v8, v0, v24
+	WORD $0x4fb8e829 // sdot[3] v9, v1, v24
+	WORD $0x4fb8e84a // sdot[3] v10, v2, v24
+	WORD $0x4fb8e86b // sdot[3] v11, v3, v24
+	WORD $0x4fb9e80c // sdot[3] v12, v0, v25
+	WORD $0x4fb9e82d // sdot[3] v13, v1, v25
+	WORD $0x4fb9e84e // sdot[3] v14, v2, v25
+	WORD $0x4fb9e86f // sdot[3] v15, v3, v25
+	FMOVQ 512(R6), F0
+	FMOVQ 528(R6), F1
+	FMOVQ 544(R6), F2
+	FMOVQ 560(R6), F3
+	PRFM 256(R3), PLDL2KEEP
+	FMOVQ 32(R0), F23
+	WORD $0x6e361ef7 // eor v23, v23, v22
+	WORD $0x4f97e004 // sdot[0] v4, v0, v23
+	WORD $0x4f97e025 // sdot[0] v5, v1, v23
+	WORD $0x4f97e046 // sdot[0] v6, v2, v23
+	WORD $0x4f97e067 // sdot[0] v7, v3, v23
+	FMOVQ 96(R0), F24
+	WORD $0x6e361f18 // eor v24, v24, v22
+	WORD $0x4f98e008 // sdot[0] v8, v0, v24
+	WORD $0x4f98e029 // sdot[0] v9, v1, v24
+	WORD $0x4f98e04a // sdot[0] v10, v2, v24
+	WORD $0x4f98e06b // sdot[0] v11, v3, v24
+	FMOVQ 160(R0), F25
+	WORD $0x6e361f39 // eor v25, v25, v22
+	WORD $0x4f99e00c // sdot[0] v12, v0, v25
+	WORD $0x4f99e02d // sdot[0] v13, v1, v25
+	WORD $0x4f99e04e // sdot[0] v14, v2, v25
+	WORD $0x4f99e06f // sdot[0] v15, v3, v25
+	FMOVQ 576(R6), F0
+	FMOVQ 592(R6), F1
+	FMOVQ 608(R6), F2
+	FMOVQ 624(R6), F3
+	WORD $0x4fb7e004 // sdot[1] v4, v0, v23
+	WORD $0x4fb7e025 // sdot[1] v5, v1, v23
+	WORD $0x4fb7e046 // sdot[1] v6, v2, v23
+	WORD $0x4fb7e067 // sdot[1] v7, v3, v23
+	WORD $0x4fb8e008 // sdot[1] v8, v0, v24
+	WORD $0x4fb8e029 // sdot[1] v9, v1, v24
+	WORD $0x4fb8e04a // sdot[1] v10, v2, v24
+	WORD $0x4fb8e06b // sdot[1] v11, v3, v24
+	WORD $0x4fb9e00c // sdot[1] v12, v0, v25
+	WORD $0x4fb9e02d // sdot[1] v13, v1, v25
+	WORD $0x4fb9e04e // sdot[1] v14, v2, v25
+	WORD $0x4fb9e06f // sdot[1] v15, v3, v25
+	FMOVQ 640(R6), F0
+	FMOVQ 656(R6), F1
+	FMOVQ 672(R6), F2
+	FMOVQ 688(R6), F3
+	PRFM 320(R3), PLDL2KEEP
+	WORD $0x4f97e804 // sdot[2] v4, v0, v23
+	WORD $0x4f97e825 // sdot[2] v5, v1, v23
+	WORD $0x4f97e846 // sdot[2] v6, v2, v23
+	WORD $0x4f97e867 // sdot[2] v7, v3, v23
+	WORD $0x4f98e808 // sdot[2] v8, v0, v24
+	WORD $0x4f98e829 // sdot[2] v9, v1, v24
+	WORD $0x4f98e84a // sdot[2] v10, v2, v24
+	WORD $0x4f98e86b // sdot[2] v11, v3, v24
+	WORD $0x4f99e80c // sdot[2] v12, v0, v25
+	WORD $0x4f99e82d // sdot[2] v13, v1, v25
+	WORD $0x4f99e84e // sdot[2] v14, v2, v25
+	WORD $0x4f99e86f // sdot[2] v15, v3, v25
+	FMOVQ 704(R6), F0
+	FMOVQ 720(R6), F1
+	FMOVQ 736(R6), F2
+	FMOVQ 752(R6), F3
+	WORD $0x4fb7e804 // sdot[3] v4, v0, v23
+	WORD $0x4fb7e825 // sdot[3] v5, v1, v23
+	WORD $0x4fb7e846 // sdot[3] v6, v2, v23
+	WORD $0x4fb7e867 // sdot[3] v7, v3, v23
+	WORD $0x4fb8e808 // sdot[3] v8, v0, v24
+	WORD $0x4fb8e829 // sdot[3] v9, v1, v24
+	WORD $0x4fb8e84a // sdot[3] v10, v2, v24
+	WORD $0x4fb8e86b // sdot[3] v11, v3, v24
+	WORD $0x4fb9e80c // sdot[3] v12, v0, v25
+	WORD $0x4fb9e82d // sdot[3] v13, v1, v25
+	WORD $0x4fb9e84e // sdot[3] v14, v2, v25
+	WORD $0x4fb9e86f // sdot[3] v15, v3, v25
+	FMOVQ 768(R6), F0
+	FMOVQ 784(R6), F1
+	FMOVQ 800(R6), F2
+	FMOVQ 816(R6), F3
+	PRFM 384(R3), PLDL2KEEP
+	FMOVQ 48(R0), F23
+	WORD $0x6e361ef7 // eor v23, v23, v22
+	WORD $0x4f97e004 // sdot[0] v4, v0, v23
+	WORD $0x4f97e025 // sdot[0] v5, v1, v23
+	WORD $0x4f97e046 // sdot[0] v6, v2, v23
+	WORD $0x4f97e067 // sdot[0] v7, v3, v23
+	FMOVQ 112(R0), F24
+	WORD $0x6e361f18 // eor v24, v24, v22
+	WORD $0x4f98e008 // sdot[0] v8, v0, v24
+	WORD $0x4f98e029 // sdot[0] v9, v1, v24
+	WORD $0x4f98e04a // sdot[0] v10, v2, v24
+	WORD $0x4f98e06b // sdot[0] v11, v3, v24
+	FMOVQ 176(R0), F25
+	WORD $0x6e361f39 // eor v25, v25, v22
+	WORD $0x4f99e00c // sdot[0] v12, v0, v25
+	WORD $0x4f99e02d // sdot[0] v13, v1, v25
+	WORD $0x4f99e04e // sdot[0] v14, v2, v25
+	WORD $0x4f99e06f // sdot[0] v15, v3, v25
+	FMOVQ 832(R6), F0
+	FMOVQ 848(R6), F1
+	FMOVQ 864(R6), F2
+	FMOVQ 880(R6), F3
+	WORD $0x4fb7e004 // sdot[1] v4, v0, v23
+	WORD $0x4fb7e025 // sdot[1] v5, v1, v23
+	WORD $0x4fb7e046 // sdot[1] v6, v2, v23
+	WORD $0x4fb7e067 // sdot[1] v7, v3, v23
+	WORD $0x4fb8e008 // sdot[1] v8, v0, v24
+	WORD $0x4fb8e029 // sdot[1] v9, v1, v24
+	WORD $0x4fb8e04a // sdot[1] v10, v2, v24
+	WORD $0x4fb8e06b // sdot[1] v11, v3, v24
+	WORD $0x4fb9e00c // sdot[1] v12, v0, v25
+	WORD $0x4fb9e02d // sdot[1] v13, v1, v25
+	WORD $0x4fb9e04e // sdot[1] v14, v2, v25
+	WORD $0x4fb9e06f // sdot[1] v15, v3, v25
+	FMOVQ 896(R6), F0
+	FMOVQ 912(R6), F1
+	FMOVQ 928(R6), F2
+	FMOVQ 944(R6), F3
+	PRFM 448(R3), PLDL2KEEP
+	WORD $0x4f97e804 // sdot[2] v4, v0, v23
+	WORD $0x4f97e825 // sdot[2] v5, v1, v23
+	WORD $0x4f97e846 // sdot[2] v6, v2, v23
+	WORD $0x4f97e867 // sdot[2] v7, v3, v23
+	WORD $0x4f98e808 // sdot[2] v8, v0, v24
+	WORD $0x4f98e829 // sdot[2] v9, v1, v24
+	WORD $0x4f98e84a // sdot[2] v10, v2, v24
+	WORD $0x4f98e86b // sdot[2] v11, v3, v24
+	WORD $0x4f99e80c // sdot[2] v12, v0, v25
+	WORD $0x4f99e82d // sdot[2] v13, v1, v25
+	WORD $0x4f99e84e // sdot[2] v14, v2, v25
+	WORD $0x4f99e86f // sdot[2] v15, v3, v25
+	FMOVQ 960(R6), F0
+	FMOVQ 976(R6), F1
+	FMOVQ 992(R6), F2
+	FMOVQ 1008(R6), F3
+	WORD $0x4fb7e804 // sdot[3] v4, v0, v23
+	WORD $0x4fb7e825 // sdot[3] v5, v1, v23
+	WORD $0x4fb7e846 // sdot[3] v6, v2, v23
+	WORD $0x4fb7e867 // sdot[3] v7, v3, v23
+	WORD $0x4fb8e808 // sdot[3] v8, v0, v24
+	WORD $0x4fb8e829 // sdot[3] v9, v1, v24
+	WORD $0x4fb8e84a // sdot[3] v10, v2, v24
+	WORD $0x4fb8e86b // sdot[3] v11, v3, v24
+	WORD $0x4fb9e80c // sdot[3] v12, v0, v25
+	WORD $0x4fb9e82d // sdot[3] v13, v1, v25
+	WORD $0x4fb9e84e // sdot[3] v14, v2, v25
+	WORD $0x4fb9e86f // sdot[3] v15, v3, v25
+	ADD $512, R3
+	ADD $256, R0
+	ADD $1024, R6
+	SUBS $64, R4
+	BGT l6
+	MOVD columns+48(FP), R4
+	VLD1R (R1), [V20.S4]
+	WORD $0x4e21d884 // scvtf v4, v4
+	WORD $0x6e34dc84 // fmul v4, v4, v20
+	WORD $0x4e21d8a5 // scvtf v5, v5
+	WORD $0x6e34dca5 // fmul v5, v5, v20
+	WORD $0x4e21d8c6 // scvtf v6, v6
+	WORD $0x6e34dcc6 // fmul v6, v6, v20
+	WORD $0x4e21d8e7 // scvtf v7, v7
+	WORD $0x6e34dce7 // fmul v7, v7, v20
+	ADD $20, R1, R16
+	VLD1R (R16), [V20.S4]
+	WORD $0x4e21d908 // scvtf v8, v8
+	WORD $0x6e34dd08 // fmul v8, v8, v20
+	WORD $0x4e21d929 // scvtf v9, v9
+	WORD $0x6e34dd29 // fmul v9, v9, v20
+	WORD $0x4e21d94a // scvtf v10, v10
+	WORD $0x6e34dd4a // fmul v10, v10, v20
+	WORD $0x4e21d96b // scvtf v11, v11
+	WORD $0x6e34dd6b // fmul v11, v11, v20
+	ADD $40, R1, R16
+	VLD1R (R16), [V20.S4]
+	WORD $0x4e21d98c // scvtf v12, v12
+	WORD $0x6e34dd8c // fmul v12, v12, v20
+	WORD $0x4e21d9ad // scvtf v13, v13
+	WORD $0x6e34ddad // fmul v13, v13, v20
+	WORD $0x4e21d9ce // scvtf v14, v14
+	WORD $0x6e34ddce // fmul v14, v14, v20
+	WORD $0x4e21d9ef // scvtf v15, v15
+	WORD $0x6e34ddef // fmul v15, v15, v20
+	FMOVQ 0(R4), F20
+	FMOVQ 64(R4), F21
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cc9f // fmla v31, v4, v20
+	VMOV V31.B16, V4.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cd1f // fmla v31, v8, v20
+	VMOV V31.B16, V8.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cd9f // fmla v31, v12, v20
+	VMOV V31.B16, V12.B16
+	FMOVQ 16(R4), F20
+	FMOVQ 80(R4), F21
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34ccbf // fmla v31, v5, v20
+	VMOV V31.B16, V5.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cd3f // fmla v31, v9, v20
+	VMOV V31.B16, V9.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cdbf // fmla v31, v13, v20
+	VMOV V31.B16, V13.B16
+	FMOVQ 32(R4), F20
+	FMOVQ 96(R4), F21
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34ccdf // fmla v31, v6, v20
+	VMOV V31.B16, V6.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cd5f // fmla v31, v10, v20
+	VMOV V31.B16, V10.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cddf // fmla v31, v14, v20
+	VMOV V31.B16, V14.B16
+	FMOVQ 48(R4), F20
+	FMOVQ 112(R4), F21
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34ccff // fmla v31, v7, v20
+	VMOV V31.B16, V7.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cd7f // fmla v31, v11, v20
+	VMOV V31.B16, V11.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cdff // fmla v31, v15, v20
+	VMOV V31.B16, V15.B16
+	FMOVQ 128(R4), F0
+	FMOVQ 144(R4), F1
+	FMOVQ 160(R4), F2
+	FMOVQ 176(R4), F3
+	ADD $4, R1, R16
+	VLD1R (R16), [V20.S4]
+	MOVD consts+72(FP), R5
+	ADD $8, R5, R16
+	VLD1R (R16), [V21.S4]
+	VLD1R (R1), [V27.S4]
+	WORD $0x4e3bceb4 // fmla v20, v21, v27
+	WORD $0x4e20ce84 // fmla v4, v20, v0
+	WORD $0x4e21ce85 // fmla v5, v20, v1
+	WORD $0x4e22ce86 // fmla v6, v20, v2
+	WORD $0x4e23ce87 // fmla v7, v20, v3
+	ADD $24, R1, R16
+	VLD1R (R16), [V20.S4]
+	MOVD consts+72(FP), R5
+	ADD $8, R5, R16
+	VLD1R (R16), [V21.S4]
+	ADD $20, R1, R16
+	VLD1R (R16), [V27.S4]
+	WORD $0x4e3bceb4 // fmla v20, v21, v27
+	WORD $0x4e20ce88 // fmla v8, v20, v0
+	WORD $0x4e21ce89 // fmla v9, v20, v1
+	WORD $0x4e22ce8a // fmla v10, v20, v2
+	WORD $0x4e23ce8b // fmla v11, v20, v3
+	ADD $44, R1, R16
+	VLD1R (R16), [V20.S4]
+	MOVD consts+72(FP), R5
+	ADD $8, R5, R16
+	VLD1R (R16), [V21.S4]
+	ADD $40, R1, R16
+	VLD1R (R16), [V27.S4]
+	WORD $0x4e3bceb4 // fmla v20, v21, v27
+	WORD $0x4e20ce8c // fmla v12, v20, v0
+	WORD $0x4e21ce8d // fmla v13, v20, v1
+	WORD $0x4e22ce8e // fmla v14, v20, v2
+	WORD $0x4e23ce8f // fmla v15, v20, v3
+	FMOVQ 192(R4), F0
+	FMOVQ 208(R4), F1
+	FMOVQ 224(R4), F2
+	FMOVQ 240(R4), F3
+	ADD $8, R1, R16
+	VLD1R (R16), [V20.S4]
+	WORD $0x4e20ce84 // fmla v4, v20, v0
+	WORD $0x4e21ce85 // fmla v5, v20, v1
+	WORD $0x4e22ce86 // fmla v6, v20, v2
+	WORD $0x4e23ce87 // fmla v7, v20, v3
+	ADD $28, R1, R16
+	VLD1R (R16), [V20.S4]
+	WORD $0x4e20ce88 // fmla v8, v20, v0
+	WORD $0x4e21ce89 // fmla v9, v20, v1
+	WORD $0x4e22ce8a // fmla v10, v20, v2
+	WORD $0x4e23ce8b // fmla v11, v20, v3
+	ADD $48, R1, R16
+	VLD1R (R16), [V20.S4]
+	WORD $0x4e20ce8c // fmla v12, v20, v0
+	WORD $0x4e21ce8d // fmla v13, v20, v1
+	WORD $0x4e22ce8e // fmla v14, v20, v2
+	WORD $0x4e23ce8f // fmla v15, v20, v3
+	FMOVQ 256(R4), F0
+	FMOVQ 272(R4), F1
+	FMOVQ 288(R4), F2
+	FMOVQ 304(R4), F3
+	ADD $12, R1, R16
+	VLD1R (R16), [V20.S4]
+	WORD $0x4e20ce84 // fmla v4, v20, v0
+	WORD $0x4e21ce85 // fmla v5, v20, v1
+	WORD $0x4e22ce86 // fmla v6, v20, v2
+	WORD $0x4e23ce87 // fmla v7, v20, v3
+	ADD $32, R1, R16
+	VLD1R (R16), [V20.S4]
+	WORD $0x4e20ce88 // fmla v8, v20, v0
+	WORD $0x4e21ce89 // fmla v9, v20, v1
+	WORD $0x4e22ce8a // fmla v10, v20, v2
+	WORD $0x4e23ce8b // fmla v11, v20, v3
+	ADD $52, R1, R16
+	VLD1R (R16), [V20.S4]
+	WORD $0x4e20ce8c // fmla v12, v20, v0
+	WORD $0x4e21ce8d // fmla v13, v20, v1
+	WORD $0x4e22ce8e // fmla v14, v20, v2
+	WORD $0x4e23ce8f // fmla v15, v20, v3
+	FMOVQ 320(R4), F0
+	FMOVQ 336(R4), F1
+	FMOVQ 352(R4), F2
+	FMOVQ 368(R4), F3
+	ADD $16, R1, R16
+	VLD1R (R16), [V20.S4]
+	WORD $0x4e20ce84 // fmla v4, v20, v0
+	WORD $0x4e21ce85 // fmla v5, v20, v1
+	WORD $0x4e22ce86 // fmla v6, v20, v2
+	WORD $0x4e23ce87 // fmla v7, v20, v3
+	ADD $36, R1, R16
+	VLD1R (R16), [V20.S4]
+	WORD $0x4e20ce88 // fmla v8, v20, v0
+	WORD $0x4e21ce89 // fmla v9, v20, v1
+	WORD $0x4e22ce8a // fmla v10, v20, v2
+	WORD $0x4e23ce8b // fmla v11, v20, v3
+	ADD $56, R1, R16
+	VLD1R (R16), [V20.S4]
+	WORD $0x4e20ce8c // fmla v12, v20, v0
+	WORD $0x4e21ce8d // fmla v13, v20, v1
+	WORD $0x4e22ce8e // fmla v14, v20, v2
+	WORD $0x4e23ce8f // fmla v15, v20, v3
+	MOVD outStride+64(FP), R5
+	FMOVQ F4, 0(R2)
+	FMOVQ F5, 16(R2)
+	FMOVQ F6, 32(R2)
+	FMOVQ F7, 48(R2)
+	ADD R5, R2
+	FMOVQ F8, 0(R2)
+	FMOVQ F9, 16(R2)
+	FMOVQ F10, 32(R2)
+	FMOVQ F11, 48(R2)
+	ADD R5, R2
+	FMOVQ F12, 0(R2)
+	FMOVQ F13, 16(R2)
+	FMOVQ F14, 32(R2)
+	FMOVQ F15, 48(R2)
+	ADD R5, R2
+	ADD $80, R1
+	SUB $3, R7
+	B l4
+l5:
+l7:
+	CMP $2, R7
+	BLT l8
+	MOVD weights+32(FP), R4
+	MOVD panelBytes+40(FP), R5
+	MOVD R4, R6
+	MOVD depth+24(FP), R4
+	WORD $0x6e241c84 // eor v4, v4, v4
+	WORD $0x6e251ca5 // eor v5, v5, v5
+	WORD $0x6e261cc6 // eor v6, v6, v6
+	WORD $0x6e271ce7 // eor v7, v7, v7
+	WORD $0x6e281d08 // eor v8, v8, v8
+	WORD $0x6e291d29 // eor v9, v9, v9
+	WORD $0x6e2a1d4a // eor v10, v10, v10
+	WORD $0x6e2b1d6b // eor v11, v11, v11
+	WORD $0x6e2c1d8c // eor v12, v12, v12
+	WORD $0x6e2d1dad // eor v13, v13, v13
+	WORD $0x6e2e1dce // eor v14, v14, v14
+	WORD $0x6e2f1def // eor v15, v15, v15
+	WORD $0x6e301e10 // eor v16, v16, v16
+	WORD $0x6e311e31 // eor v17, v17, v17
+	WORD $0x6e321e52 // eor v18, v18, v18
+	WORD $0x6e331e73 // eor v19, v19, v19
+l9:
+	FMOVQ 0(R6), F0
+	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F2
+	FMOVQ 48(R6), F3
+	PRFM 0(R3), PLDL2KEEP
+	FMOVQ 0(R0), F23
+	WORD $0x6e361ef7 // eor v23, v23, v22
+	WORD $0x4f97e004 // sdot[0] v4, v0, v23
+	WORD $0x4f97e025 // sdot[0] v5, v1, v23
+	WORD $0x4f97e046 // sdot[0] v6, v2, v23
+	WORD $0x4f97e067 // sdot[0] v7, v3, v23
+	FMOVQ 64(R0), F24
+	WORD $0x6e361f18 // eor v24, v24, v22
+	WORD $0x4f98e008 // sdot[0] v8, v0, v24
+	WORD $0x4f98e029 // sdot[0] v9, v1, v24
+	WORD $0x4f98e04a // sdot[0] v10, v2, v24
+	WORD $0x4f98e06b // sdot[0] v11, v3, v24
+	FMOVQ 64(R6), F0
+	FMOVQ 80(R6), F1
+	FMOVQ 96(R6), F2
+	FMOVQ 112(R6), F3
+	WORD $0x4fb7e004 // sdot[1] v4, v0, v23
+	WORD $0x4fb7e025 // sdot[1] v5, v1, v23
+	WORD $0x4fb7e046 // sdot[1] v6, v2, v23
+	WORD $0x4fb7e067 // sdot[1] v7, v3, v23
+	WORD $0x4fb8e008 // sdot[1] v8, v0, v24
+	WORD $0x4fb8e029 // sdot[1] v9, v1, v24
+	WORD $0x4fb8e04a // sdot[1] v10, v2, v24
+	WORD $0x4fb8e06b // sdot[1] v11, v3, v24
+	FMOVQ 128(R6), F0
+	FMOVQ 144(R6), F1
+	FMOVQ 160(R6), F2
+	FMOVQ 176(R6), F3
+	PRFM 64(R3), PLDL2KEEP
+	WORD $0x4f97e804 // sdot[2] v4, v0, v23
+	WORD $0x4f97e825 // sdot[2] v5, v1, v23
+	WORD $0x4f97e846 // sdot[2] v6, v2, v23
+	WORD $0x4f97e867 // sdot[2] v7, v3, v23
+	WORD $0x4f98e808 // sdot[2] v8, v0, v24
+	WORD $0x4f98e829 // sdot[2] v9, v1, v24
+	WORD $0x4f98e84a // sdot[2] v10, v2, v24
+	WORD $0x4f98e86b // sdot[2] v11, v3, v24
+	FMOVQ 192(R6), F0
+	FMOVQ 208(R6), F1
+	FMOVQ 224(R6), F2
+	FMOVQ 240(R6), F3
+	WORD $0x4fb7e804 // sdot[3] v4, v0, v23
+	WORD $0x4fb7e825 // sdot[3] v5, v1, v23
+	WORD $0x4fb7e846 // sdot[3] v6, v2, v23
+	WORD $0x4fb7e867 // sdot[3] v7, v3, v23
+	WORD $0x4fb8e808 // sdot[3] v8, v0, v24
+	WORD $0x4fb8e829 // sdot[3] v9, v1, v24
+	WORD $0x4fb8e84a // sdot[3] v10, v2, v24
+	WORD $0x4fb8e86b // sdot[3] v11, v3, v24
+	FMOVQ 256(R6), F0
+	FMOVQ 272(R6), F1
+	FMOVQ 288(R6), F2
+	FMOVQ 304(R6), F3
+	PRFM 128(R3), PLDL2KEEP
+	FMOVQ 16(R0), F23
+	WORD $0x6e361ef7 // eor v23, v23, v22
+	WORD $0x4f97e004 // sdot[0] v4, v0, v23
+	WORD $0x4f97e025 // sdot[0] v5, v1, v23
+	WORD $0x4f97e046 // sdot[0] v6, v2, v23
+	WORD $0x4f97e067 // sdot[0] v7, v3, v23
+	FMOVQ 80(R0), F24
+	WORD $0x6e361f18 // eor v24, v24, v22
+	WORD $0x4f98e008 // sdot[0] v8, v0, v24
+	WORD $0x4f98e029 // sdot[0] v9, v1, v24
+	WORD $0x4f98e04a // sdot[0] v10, v2, v24
+	WORD $0x4f98e06b // sdot[0] v11, v3, v24
+	FMOVQ 320(R6), F0
+	FMOVQ 336(R6), F1
+	FMOVQ 352(R6), F2
+	FMOVQ 368(R6), F3
+	WORD $0x4fb7e004 // sdot[1] v4, v0, v23
+	WORD $0x4fb7e025 // sdot[1] v5, v1, v23
+	WORD $0x4fb7e046 // sdot[1] v6, v2, v23
+	WORD $0x4fb7e067 // sdot[1] v7, v3, v23
+	WORD $0x4fb8e008 // sdot[1] v8, v0, v24
+	WORD $0x4fb8e029 // sdot[1] v9, v1, v24
+	WORD $0x4fb8e04a // sdot[1] v10, v2, v24
+	WORD $0x4fb8e06b // sdot[1] v11, v3, v24
+	FMOVQ 384(R6), F0
+	FMOVQ 400(R6), F1
+	FMOVQ 416(R6), F2
+	FMOVQ 432(R6), F3
+	PRFM 192(R3), PLDL2KEEP
+	WORD $0x4f97e804 // sdot[2] v4, v0, v23
+	WORD $0x4f97e825 // sdot[2] v5, v1, v23
+	WORD $0x4f97e846 // sdot[2] v6, v2, v23
+	WORD $0x4f97e867 // sdot[2] v7, v3, v23
+	WORD $0x4f98e808 // sdot[2] v8, v0, v24
+	WORD $0x4f98e829 // sdot[2] v9, v1, v24
+	WORD $0x4f98e84a // sdot[2] v10, v2, v24
+	WORD $0x4f98e86b // sdot[2] v11, v3, v24
+	FMOVQ 448(R6), F0
+	FMOVQ 464(R6), F1
+	FMOVQ 480(R6), F2
+	FMOVQ 496(R6), F3
+	WORD $0x4fb7e804 // sdot[3] v4, v0, v23
+	WORD $0x4fb7e825 // sdot[3] v5, v1, v23
+	WORD $0x4fb7e846 // sdot[3] v6, v2, v23
+	WORD $0x4fb7e867 // sdot[3] v7, v3, v23
+	WORD $0x4fb8e808 // sdot[3] v8, v0, v24
+	WORD $0x4fb8e829 // sdot[3] v9, v1, v24
+	WORD $0x4fb8e84a // sdot[3] v10, v2, v24
+	WORD $0x4fb8e86b // sdot[3] v11, v3, v24
+	FMOVQ 512(R6), F0
+	FMOVQ 528(R6), F1
+	FMOVQ 544(R6), F2
+	FMOVQ 560(R6), F3
+	PRFM 256(R3), PLDL2KEEP
+	FMOVQ 32(R0), F23
+	WORD $0x6e361ef7 // eor v23, v23, v22
+	WORD $0x4f97e004 // sdot[0] v4, v0, v23
+	WORD $0x4f97e025 // sdot[0] v5, v1, v23
+	WORD $0x4f97e046 // sdot[0] v6, v2, v23
+	WORD $0x4f97e067 // sdot[0] v7, v3, v23
+	FMOVQ 96(R0), F24
+	WORD $0x6e361f18 // eor v24, v24, v22
+	WORD $0x4f98e008 // sdot[0] v8, v0, v24
+	WORD $0x4f98e029 // sdot[0] v9, v1, v24
+	WORD $0x4f98e04a // sdot[0] v10, v2, v24
+	WORD $0x4f98e06b // sdot[0] v11, v3, v24
+	FMOVQ 576(R6), F0
+	FMOVQ 592(R6), F1
+	FMOVQ 608(R6), F2
+	FMOVQ 624(R6), F3
+	WORD $0x4fb7e004 // sdot[1] v4, v0, v23
+	WORD $0x4fb7e025 // sdot[1] v5, v1, v23
+	WORD $0x4fb7e046 // sdot[1] v6, v2, v23
+	WORD $0x4fb7e067 // sdot[1] v7, v3, v23
+	WORD $0x4fb8e008 // sdot[1] v8, v0, v24
+	WORD $0x4fb8e029 // sdot[1] v9, v1, v24
+	WORD $0x4fb8e04a // sdot[1] v10, v2, v24
+	WORD $0x4fb8e06b // sdot[1] v11, v3, v24
+	FMOVQ 640(R6), F0
+	FMOVQ 656(R6), F1
+	FMOVQ 672(R6), F2
+	FMOVQ 688(R6), F3
+	PRFM 320(R3), PLDL2KEEP
+	WORD $0x4f97e804 // sdot[2] v4, v0, v23
+	WORD $0x4f97e825 // sdot[2] v5, v1, v23
+	WORD $0x4f97e846 // sdot[2] v6, v2, v23
+	WORD $0x4f97e867 // sdot[2] v7, v3, v23
+	WORD $0x4f98e808 // sdot[2] v8, v0, v24
+	WORD $0x4f98e829 // sdot[2] v9, v1, v24
+	WORD $0x4f98e84a // sdot[2] v10, v2, v24
+	WORD $0x4f98e86b // sdot[2] v11, v3, v24
+	FMOVQ 704(R6), F0
+	FMOVQ 720(R6), F1
+	FMOVQ 736(R6), F2
+	FMOVQ 752(R6), F3
+	WORD $0x4fb7e804 // sdot[3] v4, v0, v23
+	WORD $0x4fb7e825 // sdot[3] v5, v1, v23
+	WORD $0x4fb7e846 // sdot[3] v6, v2, v23
+	WORD $0x4fb7e867 // sdot[3] v7, v3, v23
+	WORD $0x4fb8e808 // sdot[3] v8, v0, v24
+	WORD $0x4fb8e829 // sdot[3] v9, v1, v24
+	WORD $0x4fb8e84a // sdot[3] v10, v2, v24
+	WORD $0x4fb8e86b // sdot[3] v11, v3, v24
+	FMOVQ 768(R6), F0
+	FMOVQ 784(R6), F1
+	FMOVQ 800(R6), F2
+	FMOVQ 816(R6), F3
+	PRFM 384(R3), PLDL2KEEP
+	FMOVQ 48(R0), F23
+	WORD $0x6e361ef7 // eor v23, v23, v22
+	WORD $0x4f97e004 // sdot[0] v4, v0, v23
+	WORD $0x4f97e025 // sdot[0] v5, v1, v23
+	WORD $0x4f97e046 // sdot[0] v6, v2, v23
+	WORD $0x4f97e067 // sdot[0] v7, v3, v23
+	FMOVQ 112(R0), F24
+	WORD $0x6e361f18 // eor v24, v24, v22
+	WORD $0x4f98e008 // sdot[0] v8, v0, v24
+	WORD $0x4f98e029 // sdot[0] v9, v1, v24
+	WORD $0x4f98e04a // sdot[0] v10, v2, v24
+	WORD $0x4f98e06b // sdot[0] v11, v3, v24
+	FMOVQ 832(R6), F0
+	FMOVQ 848(R6), F1
+	FMOVQ 864(R6), F2
+	FMOVQ 880(R6), F3
+	WORD $0x4fb7e004 // sdot[1] v4, v0, v23
+	WORD $0x4fb7e025 // sdot[1] v5, v1, v23
+	WORD $0x4fb7e046 // sdot[1] v6, v2, v23
+	WORD $0x4fb7e067 // sdot[1] v7, v3, v23
+	WORD $0x4fb8e008 // sdot[1] v8, v0, v24
+	WORD $0x4fb8e029 // sdot[1] v9, v1, v24
+	WORD $0x4fb8e04a // sdot[1] v10, v2, v24
+	WORD $0x4fb8e06b // sdot[1] v11, v3, v24
+	FMOVQ 896(R6), F0
+	FMOVQ 912(R6), F1
+	FMOVQ 928(R6), F2
+	FMOVQ 944(R6), F3
+	PRFM 448(R3), PLDL2KEEP
+	WORD $0x4f97e804 // sdot[2] v4, v0, v23
+	WORD $0x4f97e825 // sdot[2] v5, v1, v23
+	WORD $0x4f97e846 // sdot[2] v6, v2, v23
+	WORD $0x4f97e867 // sdot[2] v7, v3, v23
+	WORD $0x4f98e808 // sdot[2] v8, v0, v24
+	WORD $0x4f98e829 // sdot[2] v9, v1, v24
+	WORD $0x4f98e84a // sdot[2] v10, v2, v24
+	WORD $0x4f98e86b // sdot[2] v11, v3, v24
+	FMOVQ 960(R6), F0
+	FMOVQ 976(R6), F1
+	FMOVQ 992(R6), F2
+	FMOVQ 1008(R6), F3
+	WORD $0x4fb7e804 // sdot[3] v4, v0, v23
+	WORD $0x4fb7e825 // sdot[3] v5, v1, v23
+	WORD $0x4fb7e846 // sdot[3] v6, v2, v23
+	WORD $0x4fb7e867 // sdot[3] v7, v3, v23
+	WORD $0x4fb8e808 // sdot[3] v8, v0, v24
+	WORD $0x4fb8e829 // sdot[3] v9, v1, v24
+	WORD $0x4fb8e84a // sdot[3] v10, v2, v24
+	WORD $0x4fb8e86b // sdot[3] v11, v3, v24
+	ADD $512, R3
+	ADD $256, R0
+	ADD $1024, R6
+	SUBS $64, R4
+	BGT l9
+	MOVD columns+48(FP), R4
+	VLD1R (R1), [V20.S4]
+	WORD $0x4e21d884 // scvtf v4, v4
+	WORD $0x6e34dc84 // fmul v4, v4, v20
+	WORD $0x4e21d8a5 // scvtf v5, v5
+	WORD $0x6e34dca5 // fmul v5, v5, v20
+	WORD $0x4e21d8c6 // scvtf v6, v6
+	WORD $0x6e34dcc6 // fmul v6, v6, v20
+	WORD $0x4e21d8e7 // scvtf v7, v7
+	WORD $0x6e34dce7 // fmul v7, v7, v20
+	ADD $20, R1, R16
+	VLD1R (R16), [V20.S4]
+	WORD $0x4e21d908 // scvtf v8, v8
+	WORD $0x6e34dd08 // fmul v8, v8, v20
+	WORD $0x4e21d929 // scvtf v9, v9
+	WORD $0x6e34dd29 // fmul v9, v9, v20
+	WORD $0x4e21d94a // scvtf v10, v10
+	WORD $0x6e34dd4a // fmul v10, v10, v20
+	WORD $0x4e21d96b // scvtf v11, v11
+	WORD $0x6e34dd6b // fmul v11, v11, v20
+	FMOVQ 0(R4), F20
+	FMOVQ 64(R4), F21
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cc9f // fmla v31, v4, v20
+	VMOV V31.B16, V4.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cd1f // fmla v31, v8, v20
+	VMOV V31.B16, V8.B16
+	FMOVQ 16(R4), F20
+	FMOVQ 80(R4), F21
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34ccbf // fmla v31, v5, v20
+	VMOV V31.B16, V5.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cd3f // fmla v31, v9, v20
+	VMOV V31.B16, V9.B16
+	FMOVQ 32(R4), F20
+	FMOVQ 96(R4), F21
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34ccdf // fmla v31, v6, v20
+	VMOV V31.B16, V6.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cd5f // fmla v31, v10, v20
+	VMOV V31.B16, V10.B16
+	FMOVQ 48(R4), F20
+	FMOVQ 112(R4), F21
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34ccff // fmla v31, v7, v20
+	VMOV V31.B16, V7.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cd7f // fmla v31, v11, v20
+	VMOV V31.B16, V11.B16
+	FMOVQ 128(R4), F0
+	FMOVQ 144(R4), F1
+	FMOVQ 160(R4), F2
+	FMOVQ 176(R4), F3
+	ADD $4, R1, R16
+	VLD1R (R16), [V20.S4]
+	MOVD consts+72(FP), R5
+	ADD $8, R5, R16
+	VLD1R (R16), [V21.S4]
+	VLD1R (R1), [V27.S4]
+	WORD $0x4e3bceb4 // fmla v20, v21, v27
+	WORD $0x4e20ce84 // fmla v4, v20, v0
+	WORD $0x4e21ce85 // fmla v5, v20, v1
+	WORD $0x4e22ce86 // fmla v6, v20, v2
+	WORD $0x4e23ce87 // fmla v7, v20, v3
+	ADD $24, R1, R16
+	VLD1R (R16), [V20.S4]
+	MOVD consts+72(FP), R5
+	ADD $8, R5, R16
+	VLD1R (R16), [V21.S4]
+	ADD $20, R1, R16
+	VLD1R (R16), [V27.S4]
+	WORD $0x4e3bceb4 // fmla v20, v21, v27
+	WORD $0x4e20ce88 // fmla v8, v20, v0
+	WORD $0x4e21ce89 // fmla v9, v20, v1
+	WORD $0x4e22ce8a // fmla v10, v20, v2
+	WORD $0x4e23ce8b // fmla v11, v20, v3
+	FMOVQ 192(R4), F0
+	FMOVQ 208(R4), F1
+	FMOVQ 224(R4), F2
+	FMOVQ 240(R4), F3
+	ADD $8, R1, R16
+	VLD1R (R16), [V20.S4]
+	WORD $0x4e20ce84 // fmla v4, v20, v0
+	WORD $0x4e21ce85 // fmla v5, v20, v1
+	WORD $0x4e22ce86 // fmla v6, v20, v2
+	WORD $0x4e23ce87 // fmla v7, v20, v3
+	ADD $28, R1, R16
+	VLD1R (R16), [V20.S4]
+	WORD $0x4e20ce88 // fmla v8, v20, v0
+	WORD $0x4e21ce89 // fmla v9, v20, v1
+	WORD $0x4e22ce8a // fmla v10, v20, v2
+	WORD $0x4e23ce8b // fmla v11, v20, v3
+	FMOVQ 256(R4), F0
+	FMOVQ 272(R4), F1
+	FMOVQ 288(R4), F2
+	FMOVQ 304(R4), F3
+	ADD $12, R1, R16
+	VLD1R (R16), [V20.S4]
+	WORD $0x4e20ce84 // fmla v4, v20, v0
+	WORD $0x4e21ce85 // fmla v5, v20, v1
+	WORD $0x4e22ce86 // fmla v6, v20, v2
+	WORD $0x4e23ce87 // fmla v7, v20, v3
+	ADD $32, R1, R16
+	VLD1R (R16), [V20.S4]
+	WORD $0x4e20ce88 // fmla v8, v20, v0
+	WORD $0x4e21ce89 // fmla v9, v20, v1
+	WORD $0x4e22ce8a // fmla v10, v20, v2
+	WORD $0x4e23ce8b // fmla v11, v20, v3
+	FMOVQ 320(R4), F0
+	FMOVQ 336(R4), F1
+	FMOVQ 352(R4), F2
+	FMOVQ 368(R4), F3
+	ADD $16, R1, R16
+	VLD1R (R16), [V20.S4]
+	WORD $0x4e20ce84 // fmla v4, v20, v0
+	WORD $0x4e21ce85 // fmla v5, v20, v1
+	WORD $0x4e22ce86 // fmla v6, v20, v2
+	WORD $0x4e23ce87 // fmla v7, v20, v3
+	ADD $36, R1, R16
+	VLD1R (R16), [V20.S4]
+	WORD $0x4e20ce88 // fmla v8, v20, v0
+	WORD $0x4e21ce89 // fmla v9, v20, v1
+	WORD $0x4e22ce8a // fmla v10, v20, v2
+	WORD $0x4e23ce8b // fmla v11, v20, v3
+	MOVD outStride+64(FP), R5
+	FMOVQ F4, 0(R2)
+	FMOVQ F5, 16(R2)
+	FMOVQ F6, 32(R2)
+	FMOVQ F7, 48(R2)
+	ADD R5, R2
+	FMOVQ F8, 0(R2)
+	FMOVQ F9, 16(R2)
+	FMOVQ F10, 32(R2)
+	FMOVQ F11, 48(R2)
+	ADD R5, R2
+	ADD $80, R1
+	SUB $2, R7
+	B l7
+l8:
+l10:
+	CMP $1, R7
+	BLT l11
+	MOVD weights+32(FP), R4
+	MOVD panelBytes+40(FP), R5
+	MOVD R4, R6
+	MOVD depth+24(FP), R4
+	WORD $0x6e241c84 // eor v4, v4, v4
+	WORD $0x6e251ca5 // eor v5, v5, v5
+	WORD $0x6e261cc6 // eor v6, v6, v6
+	WORD $0x6e271ce7 // eor v7, v7, v7
+	WORD $0x6e281d08 // eor v8, v8, v8
+	WORD $0x6e291d29 // eor v9, v9, v9
+	WORD $0x6e2a1d4a // eor v10, v10, v10
+	WORD $0x6e2b1d6b // eor v11, v11, v11
+	WORD $0x6e2c1d8c // eor v12, v12, v12
+	WORD $0x6e2d1dad // eor v13, v13, v13
+	WORD $0x6e2e1dce // eor v14, v14, v14
+	WORD $0x6e2f1def // eor v15, v15, v15
+	WORD $0x6e301e10 // eor v16, v16, v16
+	WORD $0x6e311e31 // eor v17, v17, v17
+	WORD $0x6e321e52 // eor v18, v18, v18
+	WORD $0x6e331e73 // eor v19, v19, v19
+l12:
+	FMOVQ 0(R6), F0
+	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F2
+	FMOVQ 48(R6), F3
+	PRFM 0(R3), PLDL2KEEP
+	FMOVQ 0(R0), F23
+	WORD $0x6e361ef7 // eor v23, v23, v22
+	WORD $0x4f97e004 // sdot[0] v4, v0, v23
+	WORD $0x4f97e025 // sdot[0] v5, v1, v23
+	WORD $0x4f97e046 // sdot[0] v6, v2, v23
+	WORD $0x4f97e067 // sdot[0] v7, v3, v23
+	FMOVQ 64(R6), F0
+	FMOVQ 80(R6), F1
+	FMOVQ 96(R6), F2
+	FMOVQ 112(R6), F3
+	WORD $0x4fb7e004 // sdot[1] v4, v0, v23
+	WORD $0x4fb7e025 // sdot[1] v5, v1, v23
+	WORD $0x4fb7e046 // sdot[1] v6, v2, v23
+	WORD $0x4fb7e067 // sdot[1] v7, v3, v23
+	FMOVQ 128(R6), F0
+	FMOVQ 144(R6), F1
+	FMOVQ 160(R6), F2
+	FMOVQ 176(R6), F3
+	PRFM 64(R3), PLDL2KEEP
+	WORD $0x4f97e804 // sdot[2] v4, v0, v23
+	WORD $0x4f97e825 // sdot[2] v5, v1, v23
+	WORD $0x4f97e846 // sdot[2] v6, v2, v23
+	WORD $0x4f97e867 // sdot[2] v7, v3, v23
+	FMOVQ 192(R6), F0
+	FMOVQ 208(R6), F1
+	FMOVQ 224(R6), F2
+	FMOVQ 240(R6), F3
+	WORD $0x4fb7e804 // sdot[3] v4, v0, v23
+	WORD $0x4fb7e825 // sdot[3] v5, v1, v23
+	WORD $0x4fb7e846 // sdot[3] v6, v2, v23
+	WORD $0x4fb7e867 // sdot[3] v7, v3, v23
+	FMOVQ 256(R6), F0
+	FMOVQ 272(R6), F1
+	FMOVQ 288(R6), F2
+	FMOVQ 304(R6), F3
+	PRFM 128(R3), PLDL2KEEP
+	FMOVQ 16(R0), F23
+	WORD $0x6e361ef7 // eor v23, v23, v22
+	WORD $0x4f97e004 // sdot[0] v4, v0, v23
+	WORD $0x4f97e025 // sdot[0] v5, v1, v23
+	WORD $0x4f97e046 // sdot[0] v6, v2, v23
+	WORD $0x4f97e067 // sdot[0] v7, v3, v23
+	FMOVQ 320(R6), F0
+	FMOVQ 336(R6), F1
+	FMOVQ 352(R6), F2
+	FMOVQ 368(R6), F3
+	WORD $0x4fb7e004 // sdot[1] v4, v0, v23
+	WORD $0x4fb7e025 // sdot[1] v5, v1, v23
+	WORD $0x4fb7e046 // sdot[1] v6, v2, v23
+	WORD $0x4fb7e067 // sdot[1] v7, v3, v23
+	FMOVQ 384(R6), F0
+	FMOVQ 400(R6), F1
+	FMOVQ 416(R6), F2
+	FMOVQ 432(R6), F3
+	PRFM 192(R3), PLDL2KEEP
+	WORD $0x4f97e804 // sdot[2] v4, v0, v23
+	WORD $0x4f97e825 // sdot[2] v5, v1, v23
+	WORD $0x4f97e846 // sdot[2] v6, v2, v23
+	WORD $0x4f97e867 // sdot[2] v7, v3, v23
+	FMOVQ 448(R6), F0
+	FMOVQ 464(R6), F1
+	FMOVQ 480(R6), F2
+	FMOVQ 496(R6), F3
+	WORD $0x4fb7e804 // sdot[3] v4, v0, v23
+	WORD $0x4fb7e825 // sdot[3] v5, v1, v23
+	WORD $0x4fb7e846 // sdot[3] v6, v2, v23
+	WORD $0x4fb7e867 // sdot[3] v7, v3, v23
+	FMOVQ 512(R6), F0
+	FMOVQ 528(R6), F1
+	FMOVQ 544(R6), F2
+	FMOVQ 560(R6), F3
+	PRFM 256(R3), PLDL2KEEP
+	FMOVQ 32(R0), F23
+	WORD $0x6e361ef7 // eor v23, v23, v22
+	WORD $0x4f97e004 // sdot[0] v4, v0, v23
+	WORD $0x4f97e025 // sdot[0] v5, v1, v23
+	WORD $0x4f97e046 // sdot[0] v6, v2, v23
+	WORD $0x4f97e067 // sdot[0] v7, v3, v23
+	FMOVQ 576(R6), F0
+	FMOVQ 592(R6), F1
+	FMOVQ 608(R6), F2
+	FMOVQ 624(R6), F3
+	WORD $0x4fb7e004 // sdot[1] v4, v0, v23
+	WORD $0x4fb7e025 // sdot[1] v5, v1, v23
+	WORD $0x4fb7e046 // sdot[1] v6, v2, v23
+	WORD $0x4fb7e067 // sdot[1] v7, v3, v23
+	FMOVQ 640(R6), F0
+	FMOVQ 656(R6), F1
+	FMOVQ 672(R6), F2
+	FMOVQ 688(R6), F3
+	PRFM 320(R3), PLDL2KEEP
+	WORD $0x4f97e804 // sdot[2] v4, v0, v23
+	WORD $0x4f97e825 // sdot[2] v5, v1, v23
+	WORD $0x4f97e846 // sdot[2] v6, v2, v23
+	WORD $0x4f97e867 // sdot[2] v7, v3, v23
+	FMOVQ 704(R6), F0
+	FMOVQ 720(R6), F1
+	FMOVQ 736(R6), F2
+	FMOVQ 752(R6), F3
+	WORD $0x4fb7e804 // sdot[3] v4, v0, v23
+	WORD $0x4fb7e825 // sdot[3] v5, v1, v23
+	WORD $0x4fb7e846 // sdot[3] v6, v2, v23
+	WORD $0x4fb7e867 // sdot[3] v7, v3, v23
+	FMOVQ 768(R6), F0
+	FMOVQ 784(R6), F1
+	FMOVQ 800(R6), F2
+	FMOVQ 816(R6), F3
+	PRFM 384(R3), PLDL2KEEP
+	FMOVQ 48(R0), F23
+	WORD $0x6e361ef7 // eor v23, v23, v22
+	WORD $0x4f97e004 // sdot[0] v4, v0, v23
+	WORD $0x4f97e025 // sdot[0] v5, v1, v23
+	WORD $0x4f97e046 // sdot[0] v6, v2, v23
+	WORD $0x4f97e067 // sdot[0] v7, v3, v23
+	FMOVQ 832(R6), F0
+	FMOVQ 848(R6), F1
+	FMOVQ 864(R6), F2
+	FMOVQ 880(R6), F3
+	WORD $0x4fb7e004 // sdot[1] v4, v0, v23
+	WORD $0x4fb7e025 // sdot[1] v5, v1, v23
+	WORD $0x4fb7e046 // sdot[1] v6, v2, v23
+	WORD $0x4fb7e067 // sdot[1] v7, v3, v23
+	FMOVQ 896(R6), F0
+	FMOVQ 912(R6), F1
+	FMOVQ 928(R6), F2
+	FMOVQ 944(R6), F3
+	PRFM 448(R3), PLDL2KEEP
+	WORD $0x4f97e804 // sdot[2] v4, v0, v23
+	WORD $0x4f97e825 // sdot[2] v5, v1, v23
+	WORD $0x4f97e846 // sdot[2] v6, v2, v23
+	WORD $0x4f97e867 // sdot[2] v7, v3, v23
+	FMOVQ 960(R6), F0
+	FMOVQ 976(R6), F1
+	FMOVQ 992(R6), F2
+	FMOVQ 1008(R6), F3
+	WORD $0x4fb7e804 // sdot[3] v4, v0, v23
+	WORD $0x4fb7e825 // sdot[3] v5, v1, v23
+	WORD $0x4fb7e846 // sdot[3] v6, v2, v23
+	WORD $0x4fb7e867 // sdot[3] v7, v3, v23
+	ADD $512, R3
+	ADD $256, R0
+	ADD $1024, R6
+	SUBS $64, R4
+	BGT l12
+	MOVD columns+48(FP), R4
+	VLD1R (R1), [V20.S4]
+	WORD $0x4e21d884 // scvtf v4, v4
+	WORD $0x6e34dc84 // fmul v4, v4, v20
+	WORD $0x4e21d8a5 // scvtf v5, v5
+	WORD $0x6e34dca5 // fmul v5, v5, v20
+	WORD $0x4e21d8c6 // scvtf v6, v6
+	WORD $0x6e34dcc6 // fmul v6, v6, v20
+	WORD $0x4e21d8e7 // scvtf v7, v7
+	WORD $0x6e34dce7 // fmul v7, v7, v20
+	FMOVQ 0(R4), F20
+	FMOVQ 64(R4), F21
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cc9f // fmla v31, v4, v20
+	VMOV V31.B16, V4.B16
+	FMOVQ 16(R4), F20
+	FMOVQ 80(R4), F21
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34ccbf // fmla v31, v5, v20
+	VMOV V31.B16, V5.B16
+	FMOVQ 32(R4), F20
+	FMOVQ 96(R4), F21
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34ccdf // fmla v31, v6, v20
+	VMOV V31.B16, V6.B16
+	FMOVQ 48(R4), F20
+	FMOVQ 112(R4), F21
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34ccff // fmla v31, v7, v20
+	VMOV V31.B16, V7.B16
+	FMOVQ 128(R4), F0
+	FMOVQ 144(R4), F1
+	FMOVQ 160(R4), F2
+	FMOVQ 176(R4), F3
+	ADD $4, R1, R16
+	VLD1R (R16), [V20.S4]
+	MOVD consts+72(FP), R5
+	ADD $8, R5, R16
+	VLD1R (R16), [V21.S4]
+	VLD1R (R1), [V27.S4]
+	WORD $0x4e3bceb4 // fmla v20, v21, v27
+	WORD $0x4e20ce84 // fmla v4, v20, v0
+	WORD $0x4e21ce85 // fmla v5, v20, v1
+	WORD $0x4e22ce86 // fmla v6, v20, v2
+	WORD $0x4e23ce87 // fmla v7, v20, v3
+	FMOVQ 192(R4), F0
+	FMOVQ 208(R4), F1
+	FMOVQ 224(R4), F2
+	FMOVQ 240(R4), F3
+	ADD $8, R1, R16
+	VLD1R (R16), [V20.S4]
+	WORD $0x4e20ce84 // fmla v4, v20, v0
+	WORD $0x4e21ce85 // fmla v5, v20, v1
+	WORD $0x4e22ce86 // fmla v6, v20, v2
+	WORD $0x4e23ce87 // fmla v7, v20, v3
+	FMOVQ 256(R4), F0
+	FMOVQ 272(R4), F1
+	FMOVQ 288(R4), F2
+	FMOVQ 304(R4), F3
+	ADD $12, R1, R16
+	VLD1R (R16), [V20.S4]
+	WORD $0x4e20ce84 // fmla v4, v20, v0
+	WORD $0x4e21ce85 // fmla v5, v20, v1
+	WORD $0x4e22ce86 // fmla v6, v20, v2
+	WORD $0x4e23ce87 // fmla v7, v20, v3
+	FMOVQ 320(R4), F0
+	FMOVQ 336(R4), F1
+	FMOVQ 352(R4), F2
+	FMOVQ 368(R4), F3
+	ADD $16, R1, R16
+	VLD1R (R16), [V20.S4]
+	WORD $0x4e20ce84 // fmla v4, v20, v0
+	WORD $0x4e21ce85 // fmla v5, v20, v1
+	WORD $0x4e22ce86 // fmla v6, v20, v2
+	WORD $0x4e23ce87 // fmla v7, v20, v3
+	MOVD outStride+64(FP), R5
+	FMOVQ F4, 0(R2)
+	FMOVQ F5, 16(R2)
+	FMOVQ F6, 32(R2)
+	FMOVQ F7, 48(R2)
+	ADD R5, R2
+	ADD $80, R1
+	SUB $1, R7
+	B l10
+l11:
 	RET
 
 // func quantizeNEON(x *float32, n int, out *uint8, span *float32, consts *constants)

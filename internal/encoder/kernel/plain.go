@@ -41,6 +41,9 @@ func multiplyGo(out []float32, in *Inputs, m *Matrix, column int) {
 		for c, both := range sums {
 			low := int32(both)
 			for i, sum := range [...]int32{low, int32((both - int64(low)) >> 32)} {
+				if row+i == in.rows {
+					break
+				}
 				fields := in.ranges[(row+i)*rowFields:][:rowFields]
 				total := float32(sum)*fields[rowScale]**m.column(column+c, columnScale) + *m.column(column+c, columnBias)
 				for term, v := range fields[rowOffset:] {

@@ -12,7 +12,10 @@ import (
 	"slices"
 )
 
-const maxHeaderBytes = 16 << 20
+const (
+	maxHeaderBytes = 16 << 20
+	notFinite      = 0x7f800000 // a float32's exponent bits
+)
 
 // File is an open file's table of contents.
 type File struct {
@@ -68,7 +71,7 @@ type Tensor struct {
 	data   io.Reader
 	width  int
 	buffer []byte
-	decode func([]byte) float32
+	widen  func(uint16) float32 // for 16-bit types
 	// Len is the number of values.
 	Len int
 }
@@ -86,11 +89,11 @@ func (f *File) Tensor(name string, shape ...int) (*Tensor, error) {
 	t := &Tensor{name: name, data: bufio.NewReaderSize(io.NewSectionReader(f.data, e.Offsets[0], size), 32<<10), width: 2}
 	switch e.Type {
 	case "F32":
-		t.width, t.decode = 4, func(b []byte) float32 { return math.Float32frombits(binary.LittleEndian.Uint32(b)) }
+		t.width = 4
 	case "BF16":
-		t.decode = func(b []byte) float32 { return math.Float32frombits(uint32(binary.LittleEndian.Uint16(b)) << 16) }
+		t.widen = func(h uint16) float32 { return math.Float32frombits(uint32(h) << 16) }
 	case "F16":
-		t.decode = func(b []byte) float32 { return fromHalf(binary.LittleEndian.Uint16(b)) }
+		t.widen = fromHalf
 	default:
 		return nil, fmt.Errorf("tensor %q is of type %q; F32, F16 and BF16 are supported", name, e.Type)
 	}
@@ -111,13 +114,27 @@ func (t *Tensor) Read(values []float32) error {
 	if _, err := io.ReadFull(t.data, t.buffer); err != nil {
 		return fmt.Errorf("tensor %q: %w", t.name, err)
 	}
-	for i := range values {
-		v := t.decode(t.buffer[i*t.width:])
-		if values[i] = v; v-v != 0 {
-			return fmt.Errorf("tensor %q holds %v", t.name, v)
-		}
+	if i := decode(values, t.buffer, t.widen); i < len(values) {
+		return fmt.Errorf("tensor %q holds %v", t.name, values[i])
 	}
 	return nil
+}
+
+// decode fills values up to the first that is not finite, and returns its index.
+//
+//go:norace
+func decode(values []float32, data []byte, widen func(uint16) float32) int {
+	for i := range values {
+		if widen == nil {
+			values[i] = math.Float32frombits(binary.LittleEndian.Uint32(data[4*i:]))
+		} else {
+			values[i] = widen(binary.LittleEndian.Uint16(data[2*i:]))
+		}
+		if math.Float32bits(values[i])&notFinite == notFinite {
+			return i
+		}
+	}
+	return len(values)
 }
 
 // fromHalf widens an IEEE 754 half. Shifted into place it is 2^112 too small, subnormal or not.
@@ -125,7 +142,7 @@ func fromHalf(h uint16) float32 {
 	const exponent = 0x7c00
 	bits := uint32(h&0x8000)<<16 | uint32(h&0x7fff)<<13
 	if h&exponent == exponent {
-		bits |= 0x7f800000
+		bits |= notFinite
 	}
 	return math.Float32frombits(bits) * 0x1p112
 }

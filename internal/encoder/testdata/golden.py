@@ -76,6 +76,7 @@ def embedder(name: str, query_prefix: str, text_prefix: str) -> dict[str, Any]:
     return {
         "ids": [" ".join(map(str, row)) for row in ids],
         "queries": [packed(v) for v in model.encode([query_prefix + query for query in QUERIES])],
+        "first": [packed(v[0].numpy()) for v in model.encode(QUERIES, output_value="token_embeddings")],
         "texts": [packed(v) for v in model.encode([text_prefix + text for text in EMBEDDED])],
     }
 

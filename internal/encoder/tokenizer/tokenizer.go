@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/loci/loci/internal/encoder/flat"
 )
 
@@ -73,12 +75,13 @@ func Load(compiled []byte) (*Tokenizer, error) {
 type Tokens struct {
 	IDs, Types []int32
 
-	texts   [2][]int32
-	ids     []int32 // of the text being read
-	limit   int
-	word    []byte
-	runes   int // in word
-	lattice []step
+	texts      [2][]int32
+	ids        []int32 // of the text being read
+	limit      int
+	word       []byte
+	runes      int // in word
+	lattice    []step
+	decomposed norm.Iter
 }
 
 // Reset empties t and keeps its memory.
@@ -150,7 +153,7 @@ func (t *Tokenizer) addedAt(text string) *addedToken {
 func (t *Tokenizer) Reads(text string) float32 {
 	var letters, known int
 	for _, r := range text {
-		if unicode.IsLetter(r) {
+		if unicode.IsLetter(r) && (r <= unicode.MaxASCII || !unicode.Is(unicode.Lm, r)) { // modifiers belong to no one script
 			letters++
 			if int(r/8) < len(t.known) {
 				known += int(t.known[r/8] >> (r % 8) & 1)

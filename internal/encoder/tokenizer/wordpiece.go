@@ -36,9 +36,12 @@ func (t *Tokenizer) decompose(out *Tokens, r rune, encoded string) {
 		t.addRune(out, r)
 		return
 	}
-	for _, part := range norm.NFD.String(encoded) {
-		if !unicode.Is(unicode.Mn, part) {
-			t.addRune(out, part)
+	out.decomposed.InitString(norm.NFD, encoded)
+	for !out.decomposed.Done() {
+		for _, part := range string(out.decomposed.Next()) {
+			if !unicode.Is(unicode.Mn, part) {
+				t.addRune(out, part)
+			}
 		}
 	}
 }

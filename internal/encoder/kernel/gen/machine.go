@@ -75,11 +75,12 @@ type machine interface {
 
 // tile accumulates one step, four bytes of depth, at a time.
 type tile struct {
-	clear  func()
-	inputs func(row int, from mem, step int) vec
-	dot    func(sum int, inputs, weights vec, step int)
+	clear func()
+	// row multiplies one row's inputs by the step's weights, into sums from the first on.
+	row func(first int, inputs mem, weights []vec, step int)
 	// centred says that inputs are read as signed, 128 too low.
 	centred bool
+	spare   vec // for making up for that
 }
 
 // signedDot multiplies one vector of the query by several rows. Its sums come out too high by what

@@ -100,17 +100,17 @@ func (n *neon) tile(sums []vec) tile {
 	n.emit("VMOVI $128, V%d.B16", signs)
 	return tile{
 		centred: true,
+		spare:   n.vec(),
 		clear:   func() { zero(n, sums...) },
-		inputs: func(row int, from mem, step int) vec {
-			if step%4 == 0 {
-				n.load(rows[row], from)
-				n.binary(xor, rows[row], rows[row], signs)
+		row: func(first int, inputs mem, weights []vec, step int) {
+			row, lane := rows[first/len(weights)], uint32(step%4)
+			if lane == 0 {
+				n.load(row, inputs)
+				n.binary(xor, row, row, signs)
 			}
-			return rows[row]
-		},
-		dot: func(i int, inputs, weights vec, step int) {
-			lane := uint32(step % 4)
-			n.word(encoding{fmt.Sprintf("sdot[%d]", lane), 0x4f80e000 | lane&1<<21 | lane>>1<<11}, sums[i], weights, inputs)
+			for c, w := range weights {
+				n.word(encoding{fmt.Sprintf("sdot[%d]", lane), 0x4f80e000 | lane&1<<21 | lane>>1<<11}, sums[first+c], w, row)
+			}
 		},
 	}
 }

@@ -94,28 +94,32 @@ func (x *avx2) storeBytes(to mem, src []vec, spare vec) {
 // tile adds four steps in 16 bits before it widens them, which saves three multiplications in eight.
 // The packed weights are bounded so that this cannot overflow. The wide sums live in the frame.
 func (x *avx2) tile(sums []vec) tile {
-	ones, input, product := x.constant(0x00010001), x.vec(), x.vec()
+	ones, input, products := x.constant(0x00010001), x.vec(), x.vecs(len(sums)/tileRows)
 	x.emit("LEAQ 31(SP), AX\n\tANDQ $-32, AX")
 	wide := func(i int) mem { return gpr("AX").at(32 * i) }
 	return tile{
 		clear: func() {
-			zero(x, product)
+			zero(x, input)
 			for i := range sums {
-				x.store(wide(i), product)
+				x.store(wide(i), input)
 			}
 		},
-		inputs: func(_ int, from mem, _ int) vec { x.broadcast(input, from); return input },
-		dot: func(i int, inputs, weights vec, step int) {
+		row: func(first int, inputs mem, weights []vec, step int) {
+			narrow, into := sums[first:][:len(weights)], products
 			if step%4 == 0 {
-				x.three("VPMADDUBSW", sums[i], inputs, weights)
-				return
+				into = narrow
 			}
-			x.three("VPMADDUBSW", product, inputs, weights)
-			x.three("VPADDW", sums[i], sums[i], product)
-			if step%4 == 3 {
-				x.three("VPMADDWD", sums[i], sums[i], ones)
-				x.emit("VPADDD %s, %s, %[2]s", wide(i), x.v(sums[i]))
-				x.store(wide(i), sums[i])
+			x.broadcast(input, inputs)
+			for c, w := range weights {
+				x.three("VPMADDUBSW", into[c], input, w)
+			}
+			for c := 0; step%4 > 0 && c < len(narrow); c++ {
+				x.three("VPADDW", narrow[c], narrow[c], products[c])
+			}
+			for c := 0; step%4 == 3 && c < len(narrow); c++ {
+				x.three("VPMADDWD", narrow[c], narrow[c], ones)
+				x.emit("VPADDD %s, %s, %[2]s", wide(first+c), x.v(narrow[c]))
+				x.store(wide(first+c), narrow[c])
 			}
 		},
 	}
@@ -150,9 +154,13 @@ func (x *vnni) storeBytes(to mem, src []vec, _ vec) {
 func (x *vnni) tile(sums []vec) tile {
 	input := x.vec()
 	return tile{
-		clear:  func() { zero(x, sums...) },
-		inputs: func(_ int, from mem, _ int) vec { x.broadcast(input, from); return input },
-		dot:    func(i int, inputs, weights vec, _ int) { x.three("VPDPBUSD", sums[i], inputs, weights) },
+		clear: func() { zero(x, sums...) },
+		row: func(first int, inputs mem, weights []vec, _ int) {
+			x.broadcast(input, inputs)
+			for c, w := range weights {
+				x.three("VPDPBUSD", sums[first+c], input, w)
+			}
+		},
 	}
 }
 
