@@ -114,7 +114,10 @@ func (u *upload) flush(ctx context.Context) error {
 	u.report.Imported += report.Imported
 	u.report.Updated += report.Updated
 	u.report.Outdated += report.Outdated
+	u.report.Notices = append(u.report.Notices, report.Notices...)
 	u.report.Held += report.Held
+	u.report.Updated += report.Updated
+	u.report.Outdated += report.Outdated
 	u.report.Masked += report.Masked
 	for _, failure := range report.Failures {
 		if failure.Index < 0 || failure.Index >= len(u.indexes) {

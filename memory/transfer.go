@@ -38,6 +38,7 @@ type ImportReport struct {
 	Outdated int             `json:"outdated,omitempty"`
 	Masked   int             `json:"masked,omitempty"` // credentials, in what was imported
 	Failures []ImportFailure `json:"failures,omitempty"`
+	Notices  []string        `json:"notices,omitempty"`
 }
 
 // ImportFailure is a record that was refused.

@@ -96,7 +96,7 @@ func (a *app) export(ctx context.Context, f exportFlags) (err error) {
 			return err
 		}
 		if !f.full && !f.all {
-			if p.Captured || p.Type == memory.Episodic && (p.Extracted || p.Withheld) {
+			if p.Captured && !p.Inferred || p.Type == memory.Episodic && (p.Extracted || p.Withheld) {
 				done.LeftOut++
 				continue
 			}

@@ -256,6 +256,7 @@ func (im *importer) store(ctx context.Context, name string, batch []numbered) er
 	im.report.Imported += report.Imported
 	im.report.Updated += report.Updated
 	im.report.Outdated += report.Outdated
+	im.report.Notices = append(im.report.Notices, report.Notices...)
 	im.report.Held += report.Held
 	im.report.Masked += report.Masked
 	return err
@@ -275,6 +276,7 @@ func (im *importer) printReport() error {
 	if hidden := max(im.failed-shownProblems, 0) + max(im.told-shownProblems, 0); hidden > 0 {
 		im.notef("and %d more like these", hidden)
 	}
+	defer im.notices(r.Notices)
 	if im.json {
 		return im.printJSON(r)
 	}

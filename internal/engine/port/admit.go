@@ -55,6 +55,9 @@ func (im *importer) admit(p memory.Portable) (*arrival, error) {
 	} else {
 		a.Extracted, a.Withheld, a.Follows = false, false, ""
 	}
+	if a.Extracted && !a.Pinned && im.tenant.KeepTurns == memory.KeepUntilExtracted {
+		a.EraseAt = record.Now() // it leaves its trace in the conversation, as if it had been extracted here
+	}
 	a.admitTimes(&gate)
 	a.admitLinks(&gate)
 	a.admitAttachments(&gate)

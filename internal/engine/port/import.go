@@ -130,6 +130,7 @@ func (im *importer) add(ctx context.Context, batch, fresh []*arrival) (found *pl
 	if err := im.Models.Prepare(ctx, drafts); err != nil {
 		return nil, err
 	}
+	var advice []string
 	err = im.Store.Write(ctx, im.scope.TenantName(), func(tx *store.Tx) error {
 		partitions := map[string]*store.Partition{}
 		for _, a := range fresh {
@@ -156,8 +157,12 @@ func (im *importer) add(ctx context.Context, batch, fresh []*arrival) (found *pl
 				return err
 			}
 		}
-		return nil
+		advice, err = im.Models.Advise(tx, drafts)
+		return err
 	})
+	if err == nil {
+		im.report.Notices = append(im.report.Notices, advice...)
+	}
 	return found, err
 }
 

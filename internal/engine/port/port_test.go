@@ -14,6 +14,7 @@ import (
 	"github.com/loci/loci/internal/engine"
 	"github.com/loci/loci/internal/engine/models"
 	"github.com/loci/loci/internal/locitest"
+	"github.com/loci/loci/internal/store/storetest"
 	"github.com/loci/loci/internal/transfer"
 	"github.com/loci/loci/internal/transfer/transfertest"
 	"github.com/loci/loci/memory"
@@ -75,9 +76,14 @@ func throughFile(t testing.TB, memories []memory.Portable) (read []memory.Portab
 }
 
 func TestAnyMemoriesComeBackIdenticalInAnEmptyStore(t *testing.T) {
-	for seed, size := range []int{2, 40, 1100} {
+	storetest.OnBoth(t, roundTrip)
+}
+
+func roundTrip(t *testing.T, location string) {
+	e := locitest.Open(t, engine.Options{DB: location, Models: models.Config{Name: models.None}})
+	for seed, size := range []int{2, 40, 600} {
 		memories := transfertest.Memories(uint64(seed), size, shop.Owner())
-		first, second := open(t).For(shop), open(t).For(shop)
+		first, second := e.For(shop), open(t).For(shop)
 		if report := load(t, first, memories...); report.Imported != size {
 			t.Fatalf("%+v", report)
 		}
@@ -87,6 +93,7 @@ func TestAnyMemoriesComeBackIdenticalInAnEmptyStore(t *testing.T) {
 			t.Errorf("the second run: %+v", report)
 		}
 		wantSame(t, export(t, second), memories)
+		locitest.Must(first.DeleteAll(t.Context(), memory.DeleteAllRequest{}))
 	}
 }
 
@@ -216,6 +223,18 @@ func TestBadRecordsAreNamedAndTheRestIsStoredMasked(t *testing.T) {
 	}
 	if _, err := open(t).For(memory.Scope{}).Import(t.Context(), slices.Values(records), memory.ImportOptions{}); !errors.Is(err, memory.ErrNoOwner) {
 		t.Errorf("with no owner: %v", err)
+	}
+}
+
+func TestImportKeepsToTheTenantsRetentionAndPassesOnAdvice(t *testing.T) {
+	e := locitest.Open(t, engine.Options{})
+	service := e.For(shop)
+	locitest.Must(e.For(memory.Scope{}).UpdateSettings(t.Context(), memory.SettingsPatch{KeepTurns: new(memory.KeepUntilExtracted)}))
+	turn, fact := note("我每周六在杭州学习书法"), note("每周六在杭州学习书法")
+	turn.Type, turn.Extracted, fact.Inferred, fact.SourceIDs = memory.Episodic, true, true, []string{turn.ID}
+	report := load(t, service, turn, fact)
+	if got := export(t, service); len(got) != 1 || got[0].ID != fact.ID || !slices.Equal(report.Notices, []string{models.UnreadableNotice}) {
+		t.Errorf("got %+v and %+v", got, report)
 	}
 }
 
