@@ -50,6 +50,19 @@ type ExtractionStats struct {
 	FactsPerCall []Bucket `json:"facts_per_call"`
 }
 
+// Total sums the days.
+func (s ExtractionStats) Total() (sum ExtractionDay) {
+	for _, d := range s.Days {
+		sum.Stored += d.Stored
+		sum.Nothing += d.Nothing
+		sum.Incomplete += d.Incomplete
+		sum.Failed += d.Failed
+		sum.Facts += d.Facts
+		sum.Dropped += d.Dropped
+	}
+	return sum
+}
+
 // Bucket is one bar of a histogram.
 type Bucket struct {
 	Label string `json:"label"`
@@ -88,6 +101,15 @@ type Usage struct {
 	CachedTokens int     `json:"cached_tokens"` // the part of the input that the provider had cached
 	OutputTokens int     `json:"output_tokens"`
 	Cost         float64 `json:"cost"` // zero unless prices are configured
+}
+
+// Add adds another row's figures to u.
+func (u *Usage) Add(other Usage) {
+	u.Calls += other.Calls
+	u.InputTokens += other.InputTokens
+	u.CachedTokens += other.CachedTokens
+	u.OutputTokens += other.OutputTokens
+	u.Cost += other.Cost
 }
 
 // Job is a piece of background work.

@@ -67,20 +67,16 @@ Your store is not touched, and no language model is called.`,
 	flags.IntVar(&opts.ContextTokens, "tokens", memory.DefaultContextTokens, "give a context `N` tokens; 0 leaves contexts out")
 	flags.BoolVar(&opts.Rerank, "rerank", false, "search with the cross-encoder")
 	flags.StringVar(&format, "format", "", "the files' `LAYOUT`: locomo, beam or plain (default: detected)")
+	cmd.AddCommand(a.evalExtractionCommand())
 	return cmd
 }
 
-func (a *app) measureRecall(ctx context.Context, conversations []eval.Conversation, opts eval.RecallOptions) (_ eval.RecallReport, err error) {
+func (a *app) measureRecall(ctx context.Context, conversations []eval.Conversation, opts eval.RecallOptions) (report eval.RecallReport, err error) {
 	options, err := a.engineOptions()
 	if err != nil {
 		return eval.RecallReport{}, err
 	}
-	folder, err := os.MkdirTemp("", "loci-eval-")
-	if err != nil {
-		return eval.RecallReport{}, err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
-	options.DB, options.LLM = filepath.Join(folder, "loci.db"), llm.Config{}
+	options.LLM = llm.Config{}
 	if opts.Storing == eval.AsFacts {
 		var replay *eval.Replay
 		if replay, err = eval.NewReplay(conversations); err != nil {
@@ -89,12 +85,27 @@ func (a *app) measureRecall(ctx context.Context, conversations []eval.Conversati
 		defer func() { err = errors.Join(err, replay.Close()) }()
 		options.LLM = replay.Config()
 	}
+	err = inTemporaryStore(ctx, options, func(e *engine.Engine) (err error) {
+		report, err = eval.Recall(ctx, e.For, conversations, opts)
+		return err
+	})
+	return report, err
+}
+
+// inTemporaryStore runs fn on a new store, which it then deletes.
+func inTemporaryStore(ctx context.Context, options engine.Options, fn func(*engine.Engine) error) (err error) {
+	folder, err := os.MkdirTemp("", "loci-eval-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
+	options.DB = filepath.Join(folder, "loci.db")
 	e, err := engine.Open(ctx, options)
 	if err != nil {
-		return eval.RecallReport{}, err
+		return err
 	}
 	defer func() { err = errors.Join(err, e.Close()) }()
-	return eval.Recall(ctx, e.For, conversations, opts)
+	return fn(e)
 }
 
 func (a *app) printRecall(report eval.RecallReport) {

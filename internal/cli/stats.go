@@ -72,13 +72,7 @@ func healthRows(s memory.Stats) [][]string {
 	var rows [][]string
 	x := s.Extraction
 	if len(x.Days) > 0 {
-		var sum memory.ExtractionDay
-		for _, d := range x.Days {
-			sum = memory.ExtractionDay{
-				Stored: sum.Stored + d.Stored, Nothing: sum.Nothing + d.Nothing, Incomplete: sum.Incomplete + d.Incomplete,
-				Failed: sum.Failed + d.Failed, Facts: sum.Facts + d.Facts, Dropped: sum.Dropped + d.Dropped,
-			}
-		}
+		sum := x.Total()
 		rows = append(rows, []string{"Extractions", fmt.Sprintf("%d stored, %d nothing, %d incomplete, %d failed; %s kept, %d dropped",
 			sum.Stored, sum.Nothing, sum.Incomplete, sum.Failed, count(sum.Facts, "fact", "facts"), sum.Dropped)})
 	}
@@ -109,10 +103,8 @@ func (a *app) printUsage(usage []memory.Usage) {
 		sums, tokens := map[string]memory.Usage{}, map[string]int{}
 		for _, u := range usage {
 			sum := sums[name(u)]
-			sums[name(u)] = memory.Usage{
-				Calls: sum.Calls + u.Calls, InputTokens: sum.InputTokens + u.InputTokens, CachedTokens: sum.CachedTokens + u.CachedTokens,
-				OutputTokens: sum.OutputTokens + u.OutputTokens, Cost: sum.Cost + u.Cost,
-			}
+			sum.Add(u)
+			sums[name(u)] = sum
 			tokens[name(u)] += u.InputTokens + u.OutputTokens
 		}
 		var rows [][]string

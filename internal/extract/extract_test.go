@@ -116,7 +116,7 @@ func TestPromptStaysShortWithALongHistory(t *testing.T) {
 		b.Earlier = append(b.Earlier, Message{Role: "assistant", Text: strings.Repeat("many words ", 90) + fmt.Sprint(i)})
 		found[i%2] = append(found[i%2], &record.Record{Memory: memory.Memory{ID: fmt.Sprint(i), Text: strings.Repeat("fact ", 16)}})
 	}
-	for _, fact := range PickKnown(found) {
+	for _, fact := range PickKnown(found, nil) {
 		b.Known = append(b.Known, Known{fact.Text, "2021-02-01"})
 	}
 	prompt := b.Prompt()

@@ -176,21 +176,23 @@ func abridge(s string, limit int) string {
 }
 
 // PickKnown chooses the facts to show from those found for each message, best
-// first. Every message gets its best before any gets its second.
-func PickKnown(found [][]*record.Record) []*record.Record {
+// first. Every message gets its best before any gets its second. The newest facts
+// take turns with them, since a correction may share no word with what it corrects.
+func PickKnown(found [][]*record.Record, newest []*record.Record) []*record.Record {
 	var picked []*record.Record
 	seen := map[string]bool{}
 	left := min(max(len(found), 2)*knownAllowance, knownBudget)
+	lists := append(slices.Clip(found), newest)
 	for rank, more := 0, true; more; rank++ {
 		more = false
-		for _, facts := range found {
+		for i, facts := range lists {
 			if rank >= len(facts) {
 				continue
 			}
 			more = true
 			fact := facts[rank]
 			size := utf8.RuneCountInString(fact.Text)
-			if seen[fact.ID] || size > MaxKnownRunes || rank > 0 && size+entryOverhead > left {
+			if seen[fact.ID] || size > MaxKnownRunes || (rank > 0 || i == len(found)) && size+entryOverhead > left {
 				continue
 			}
 			seen[fact.ID] = true

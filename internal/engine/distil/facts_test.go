@@ -97,6 +97,14 @@ func TestKnownFactsAreFoundForEachMessageAndOnlyTheOwners(t *testing.T) {
 	}
 }
 
+func TestCorrectionSeesAFactWithNoWordInCommon(t *testing.T) {
+	w := open(t, llmtest.Echo, keywordsOnly)
+	w.say("我住在北京")
+	if w.say("搬去上海了"); w.lastCall().Known("北京") < 0 {
+		t.Errorf("sent %s", w.lastCall().User)
+	}
+}
+
 func TestRecallDoesNotFeedBackIntoCapture(t *testing.T) {
 	w := open(t, func(c call) reply {
 		return llmtest.Facts(fact{Text: "Likes tabs best", Sources: []int{1}, Repeats: new(c.Known("tabs"))})

@@ -47,8 +47,8 @@ func (e *Engine) handle(ctx context.Context, lease *jobs.Lease) error {
 		switch {
 		case err == nil:
 			err = e.commit(ctx, lease, r, result)
-		case refused && refusal.TooLong && r.Used()/2 >= smallestBudget:
-			budget, err = r.Used()/2, nil
+		case refused && refusal.TooLong && budget > smallestBudget:
+			budget, err = max(r.Used()/2, smallestBudget), nil
 		case len(r.shares) > 1 && (unreadable || refused && refusal.BadRequest()):
 			alone, err = true, nil // so that one add's words do not fail the rest of its burst
 		case unreadable:

@@ -23,6 +23,7 @@ type round struct {
 	shares []*share
 	shown  []piece          // one for each of Batch.Messages
 	known  []*record.Record // one for each of Batch.Known
+	newest []*record.Record // the current facts that were stored last
 	asked  bool             // the model was called
 }
 
@@ -74,6 +75,9 @@ func (e *Engine) gather(ctx context.Context, tenant string, jobs []*store.Job, b
 			if s.taken < len(s.Seqs) {
 				break
 			}
+		}
+		if err := r.readNewest(p); err != nil {
+			return err
 		}
 		return r.readEarlier(p)
 	})
@@ -134,7 +138,20 @@ func (r *round) readEarlier(p *store.Partition) error {
 // knownPerMessage is how many facts are looked up for each message, of which the prompt's budget may take fewer.
 const knownPerMessage = 10
 
-// findKnown looks up the facts that bear on each message, from the same user, agent and app in any run.
+// kindred reports whether o's facts are known to the round: it is the same user, agent and app, in any run.
+func (r *round) kindred(o memory.Owner) bool {
+	return o.User == r.owner.User && o.Agent == r.owner.Agent && o.App == r.owner.App
+}
+
+func (r *round) readNewest(p *store.Partition) (err error) {
+	r.newest, err = p.NewestStatements(4 * knownPerMessage)
+	now := record.Now()
+	r.newest = slices.DeleteFunc(r.newest, func(fact *record.Record) bool { return !r.kindred(fact.Owner) || !fact.Current(now) })
+	r.newest = r.newest[:min(len(r.newest), knownPerMessage)]
+	return err
+}
+
+// findKnown looks up the facts that bear on each message.
 func (e *Engine) findKnown(ctx context.Context, r *round) error {
 	if len(r.shown) == 0 {
 		return nil
@@ -152,11 +169,14 @@ func (e *Engine) findKnown(ctx context.Context, r *round) error {
 	if err := e.prepare(ctx, unprepared); err != nil {
 		return err
 	}
-	kindred := func(o memory.Owner) bool {
-		return o.User == r.owner.User && o.Agent == r.owner.Agent && o.App == r.owner.App
+	nearest, err := e.Recall.Nearest(ctx, r.tenant, []string{record.Partition(r.owner)}, r.kindred, examples, knownPerMessage)
+	r.known = extract.PickKnown(nearest, r.newest)
+	if r.Budget < extract.BatchTokens {
+		// The model has refused a longer prompt, so all of its parts shrink.
+		const tokensPerEntry = 50
+		entries := r.Budget / tokensPerEntry
+		r.known, r.Batch.Earlier = r.known[:min(len(r.known), entries)], r.Batch.Earlier[max(len(r.Batch.Earlier)-entries, 0):]
 	}
-	nearest, err := e.Recall.Nearest(ctx, r.tenant, []string{record.Partition(r.owner)}, kindred, examples, knownPerMessage)
-	r.known = extract.PickKnown(nearest)
 	for _, fact := range r.known {
 		r.Batch.Known = append(r.Batch.Known, extract.Known{Text: fact.Text, Date: fact.SaidAt().Format(time.DateOnly)})
 	}

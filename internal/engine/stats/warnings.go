@@ -35,11 +35,7 @@ func warnings(s *memory.Stats, c causes) []string {
 	many := func(part, whole int, share float64) bool {
 		return part >= fewestOdd && float64(part) >= share*float64(whole)
 	}
-	var sum memory.ExtractionDay
-	for _, d := range s.Extraction.Days {
-		sum.Facts, sum.Dropped, sum.Incomplete = sum.Facts+d.Facts, sum.Dropped+d.Dropped, sum.Incomplete+d.Incomplete
-	}
-	x, q := s.Extraction, s.Queue
+	x, sum, q := s.Extraction, s.Extraction.Total(), s.Queue
 	overdue := (time.Duration(q.OverdueSeconds) * time.Second).Round(time.Second)
 
 	warn(len(s.Isolation.Leaks) > 0, "ISOLATION IS BROKEN: one owner can read another's memory (%s); stop serving and report this", strings.Join(s.Isolation.Leaks, "; "))
