@@ -46,6 +46,11 @@ The log goes to standard error, and holds neither memories nor keys.`,
 			if opts.Fixed, err = a.adminKey(cmd.Context(), opts.Engine); err != nil {
 				return err
 			}
+			cfg, err := a.config()
+			if err != nil {
+				return err
+			}
+			opts.Engine.Webhooks.Serve(listener.Addr(), cfg.PrivateWebhooks)
 			return runServer(cmd.Context(), opts, listener)
 		},
 	}

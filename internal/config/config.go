@@ -36,6 +36,8 @@ type Config struct {
 	Zone      *time.Location
 	NoCapture bool
 
+	PrivateWebhooks *bool // nil leaves it to where the server listens
+
 	Model      string
 	ModelURL   string
 	ModelKey   string

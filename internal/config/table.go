@@ -55,6 +55,14 @@ var Table = []Setting{
 			}
 			return nil
 		}},
+	{Env: "LOCI_WEBHOOKS_PRIVATE", Key: "webhooks_private", Help: "whether webhooks may reach loopback and private addresses", Default: "true if the server listens on loopback",
+		set: func(c *Config, v string) error {
+			allowed, err := strconv.ParseBool(v)
+			if c.PrivateWebhooks = &allowed; err != nil {
+				return fmt.Errorf("%q is neither true nor false", v)
+			}
+			return nil
+		}},
 
 	{Env: "LOCI_MODEL", Key: "model", Flag: "model", Help: "embedder: a Hugging Face name, a folder, multilingual, openai/<model>, or none", Default: "the store's own; for a new one, sentence-transformers/all-MiniLM-L6-v2",
 		set: func(c *Config, v string) error { return setPath(&c.Model, v) }},

@@ -12,16 +12,19 @@ import (
 	"github.com/loci/loci/internal/engine/brief"
 	"github.com/loci/loci/internal/engine/curate"
 	"github.com/loci/loci/internal/engine/distil"
+	"github.com/loci/loci/internal/engine/feedback"
 	"github.com/loci/loci/internal/engine/ingest"
 	"github.com/loci/loci/internal/engine/meter"
 	"github.com/loci/loci/internal/engine/models"
 	"github.com/loci/loci/internal/engine/port"
+	"github.com/loci/loci/internal/engine/profile"
 	"github.com/loci/loci/internal/engine/recall"
 	"github.com/loci/loci/internal/engine/runs"
 	"github.com/loci/loci/internal/engine/stats"
 	"github.com/loci/loci/internal/engine/tenant"
 	"github.com/loci/loci/internal/engine/tidy"
 	"github.com/loci/loci/internal/engine/upkeep"
+	"github.com/loci/loci/internal/engine/webhook"
 	"github.com/loci/loci/internal/index"
 	"github.com/loci/loci/internal/jobs"
 	"github.com/loci/loci/internal/llm"
@@ -60,6 +63,10 @@ type Engine struct {
 	Tidy    *tidy.Engine
 	Upkeep  *upkeep.Engine
 	Port    *port.Engine
+
+	Webhooks *webhook.Engine
+	Profiles *profile.Engine
+	Feedback *feedback.Engine
 }
 
 // Open opens or creates a store. Models are opened, and downloaded, on first use.
@@ -83,6 +90,9 @@ func Open(ctx context.Context, opts Options) (*Engine, error) {
 	e.Curate = &curate.Engine{Store: e.Store, Models: e.Models, Zone: e.Zone}
 	e.Tidy = &tidy.Engine{Store: e.Store, Recall: e.Recall}
 	e.Port = &port.Engine{Store: e.Store, Models: e.Models, Curate: e.Curate, Zone: e.Zone}
+	e.Webhooks = webhook.New(e.Store, e.Queue)
+	e.Profiles = profile.New(e.Recall, e.Queue, e.LLM)
+	e.Feedback = &feedback.Engine{Store: e.Store}
 	e.Tenants = &tenant.Engine{Store: e.Store}
 	e.Upkeep = &upkeep.Engine{Store: e.Store, Models: e.Models, Log: e.Log}
 	e.Stats = &stats.Engine{Store: e.Store, Models: e.Models, LLM: e.LLM, For: e.For}

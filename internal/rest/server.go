@@ -26,8 +26,9 @@ import (
 // How long things may take.
 const (
 	headerTimeout  = 10 * time.Second
-	bodyTimeout    = 2 * time.Minute // to receive a request, or to hand over each part of a reply
-	requestTimeout = 5 * time.Minute // as long as Mem0's Python client waits
+	bodyTimeout    = 2 * time.Minute  // to receive a request, or to hand over each part of a reply
+	requestTimeout = 5 * time.Minute  // as long as Mem0's Python client waits
+	discardTimeout = 10 * time.Second // for the body of a request that was refused
 	idleTimeout    = 2 * time.Minute
 	shutdownGrace  = 20 * time.Second
 )
@@ -109,6 +110,9 @@ func routes() []route {
 		activityRoutes(),
 		projectRoutes(),
 		transferRoutes(),
+		webhookRoutes(),
+		profileRoutes(),
+		feedbackRoutes(),
 		legacyRoutes(),
 		metricsRoutes(),
 	)

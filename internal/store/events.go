@@ -83,6 +83,7 @@ func (p *Partition) PutEvent(e memory.Event) error {
 	if err != nil {
 		return err
 	}
+	p.events = append(p.events, e)
 	_, err = p.tx.exec(`INSERT INTO events (tenant, part, owner, id, body) VALUES (?, ?, ?, ?, ?)
 		ON CONFLICT (tenant, part, owner, id) DO UPDATE SET body = excluded.body`, p.tx.tenant, p.name, owner, e.ID, body)
 	return err

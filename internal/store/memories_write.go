@@ -114,12 +114,15 @@ func (p *Partition) Remove(records ...*record.Record) error {
 }
 
 // RemoveOwners erases every trace of the given owners, their events, jobs and
-// ledgers included. Remove their memories first if observers or indexes should
-// follow one by one; otherwise indexes reload.
+// ledgers included. Remove their memories first if indexes should
+// follow one by one; otherwise they reload.
 func (p *Partition) RemoveOwners(owners []memory.Owner) error {
 	keys := make([]int64, len(owners))
 	for i, o := range owners {
 		keys[i] = record.OwnerKey(o)
+	}
+	if err := p.noteErasure(keys); err != nil {
+		return err
 	}
 	if err := p.recount(); err != nil {
 		return err

@@ -23,6 +23,7 @@ type Partition struct {
 	reload                             bool            // too much changed to log
 	counts                             map[int64]int64 // change in each owner's number of memories
 	mutations                          []Mutation
+	events                             []memory.Event
 }
 
 // Mutation tells an observer of one change that users would notice.
@@ -87,7 +88,7 @@ func (p *Partition) Own(o memory.Owner) (int64, error) {
 
 // flush ends the transaction's work on the partition.
 func (p *Partition) flush() error {
-	if len(p.mutations) > 0 {
+	if len(p.mutations)+len(p.events) > 0 {
 		for _, observe := range p.tx.store.observers {
 			if err := observe(p, p.mutations); err != nil {
 				return err

@@ -19,7 +19,7 @@ type Store struct {
 	observers []Observer
 }
 
-// Observer runs inside each commit that changed a partition's memories.
+// Observer runs inside each commit that changed a partition's memories or events.
 type Observer func(p *Partition, mutations []Mutation) error
 
 // IsPostgres reports whether location is a PostgreSQL URL rather than a file's path.
