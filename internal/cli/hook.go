@@ -18,6 +18,7 @@ import (
 	"github.com/loci/loci/internal/coding/install"
 	"github.com/loci/loci/internal/coding/workspace"
 	"github.com/loci/loci/internal/config"
+	"github.com/loci/loci/internal/index"
 	"github.com/loci/loci/memory"
 )
 
@@ -60,7 +61,7 @@ func (a *app) hook(ctx context.Context, args []string) {
 		hooks.Log(config.Home(a.flags.Lookup("home").Value.String(), os.Getenv), strings.Join(args, " "), err)
 		return
 	}
-	hooks.Run(ctx, hooks.Setup{
+	hooks.Run(index.RememberQueries(ctx), hooks.Setup{
 		Home: cfg.Home, Getenv: os.Getenv, NoCapture: cfg.NoCapture, Close: own.close,
 		Resolve: func(dir string) (workspace.Workspace, error) {
 			w, err := own.workspace(dir)

@@ -34,7 +34,7 @@ func EmbedQuery(ctx context.Context, e Embedder, query string) ([]float32, error
 	if e == nil || e.Reads(query) < Legible {
 		return nil, nil
 	}
-	return e.EmbedQuery(ctx, query)
+	return embedOnce(ctx, e, query)
 }
 
 const (

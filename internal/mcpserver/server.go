@@ -32,12 +32,8 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, version string, ide
 		caller.named = named
 		return caller, err
 	})
-	return server.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(in), Writer: unclosed{out}, MaxLineLength: memory.MaxRequestBytes})
+	return server.Run(ctx, stdio{in, out})
 }
-
-type unclosed struct{ io.Writer }
-
-func (unclosed) Close() error { return nil }
 
 type callerKey struct{}
 

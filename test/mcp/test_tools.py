@@ -154,7 +154,7 @@ async def test_conversations_and_procedures(session: Session) -> None:
         "created_at"
     ].startswith("2022-0")
 
-    steps = [
+    steps: list[dict[str, object]] = [
         {"action": "make build", "result": "ok"},
         {"action": "deploy --drain=45s", "result": "timed out", "failed": True},
     ]

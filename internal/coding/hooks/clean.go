@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -11,9 +12,11 @@ import (
 
 const (
 	resultTokens = 1000 // of one tool's result, or of one of its arguments
-	// A checkpoint keeps the session's opening and as much of its end as these allow.
-	maxRunMessages = 2000
-	maxRunBytes    = 2 << 20
+	// A checkpoint has the end of a session in full, up to fullRunBytes, and what came before in outline.
+	fullRunBytes = 1 << 20
+	thinTokens   = 40
+	// A session too long for one record is cut at multiples of this, and each record holds two such parts at most.
+	partMessages = 2000
 
 	cutMark = "\n[…]\n"
 )
@@ -35,8 +38,14 @@ func cutMiddle(s string, tokens int, mark string) string {
 	return head + mark + strings.ToValidUTF8(s[max(len(s)-len(head), len(head)):], "")
 }
 
-// cleanRun is [clean] for an agent's run, tool use included.
+// cleanRun is [clean] for an agent's run, tool use included. A later checkpoint
+// replaces an earlier one only if it has as many steps, so those that do not fit
+// are thinned rather than dropped.
 func cleanRun(run []memory.Message) []memory.Message {
+	if part := (len(run) - 1) / partMessages; part > 1 {
+		task := memory.Message{Role: memory.RoleUser, Content: fmt.Sprintf("Part %d of a long session, which began: %s", part, run[0].Content)}
+		run = append([]memory.Message{task}, run[(part-1)*partMessages:]...)
+	}
 	recalls := map[string]bool{}
 	for _, m := range run {
 		for _, call := range m.Calls {
@@ -45,22 +54,22 @@ func cleanRun(run []memory.Message) []memory.Message {
 	}
 	var kept []memory.Message
 	size := 0
-	for i := len(run) - 1; i >= 0; i-- {
-		if size > maxRunBytes || len(kept) >= maxRunMessages {
-			i = 0 // the task
+	for i, m := range slices.Backward(run) {
+		words, arguments, thin := turnTokens, resultTokens, size > fullRunBytes && i > 0
+		if thin {
+			words, arguments = thinTokens, thinTokens
 		}
-		m := run[i]
 		switch {
 		case m.Role != memory.RoleTool:
-			m.Content = clean(m.Content, turnTokens)
-		case recalls[m.CallID]:
-			m.Content = "(loci's reply is left out)" // a copy here would outlive a memory that is deleted
+			m.Content = clean(m.Content, words)
+		case thin, recalls[m.CallID]: // a copy of what loci recalled would outlive a memory that is deleted
+			m.Content = "(left out)"
 		default:
 			m.Content = clean(m.Content, resultTokens)
 		}
 		m.Calls = slices.Clone(m.Calls)
 		for c := range m.Calls {
-			m.Calls[c].Arguments = cleanArguments(m.Calls[c].Arguments)
+			m.Calls[c].Arguments = cleanArguments(m.Calls[c].Arguments, arguments)
 			size += len(m.Calls[c].Arguments)
 		}
 		if size += len(m.Content); m.Content != "" || len(m.Calls) > 0 || m.Role == memory.RoleTool {
@@ -77,10 +86,10 @@ func usesLoci(call memory.ToolCall) bool {
 }
 
 // cleanArguments looks inside JSON, where a tag or a credential may be escaped.
-func cleanArguments(arguments string) string {
+func cleanArguments(arguments string, tokens int) string {
 	var fields memory.Metadata
 	if fields.UnmarshalJSON([]byte(arguments)) != nil {
-		return clean(arguments, resultTokens)
+		return clean(arguments, tokens)
 	}
 	masked, count := text.MaskValue(map[string]any(fields))
 	changed := count > 0
@@ -88,7 +97,7 @@ func cleanArguments(arguments string) string {
 	walk = func(value any) any {
 		switch v := value.(type) {
 		case string:
-			if cleaned := clean(v, resultTokens); cleaned != strings.TrimSpace(v) {
+			if cleaned := clean(v, tokens); cleaned != strings.TrimSpace(v) {
 				changed = true
 				return cleaned
 			}
@@ -107,5 +116,5 @@ func cleanArguments(arguments string) string {
 		data, _ := wire.Marshal(masked) // it was read from JSON
 		arguments = string(data)
 	}
-	return cutMiddle(arguments, 4*resultTokens, cutMark)
+	return cutMiddle(arguments, 4*tokens, cutMark)
 }

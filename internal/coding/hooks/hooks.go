@@ -57,6 +57,9 @@ func Run(ctx context.Context, setup Setup, host, name string, stdin io.Reader, s
 	}()
 	select {
 	case err := <-ended:
+		if errors.Is(err, context.DeadlineExceeded) {
+			err = fmt.Errorf("out of time, as the store is locked or busy, the server is not answering, or a backlog is large: %w", err)
+		}
 		report(err)
 	case <-time.After(event.Deadline()):
 		report(fmt.Errorf("gave up after %v: the input, the store or the server is not answering", event.Deadline()))

@@ -43,7 +43,9 @@ func newAgent(t *testing.T) *agent {
 
 func setupFor(t *testing.T, open func(context.Context, memory.Scope) (memory.Service, error)) Setup {
 	home := t.TempDir()
-	getenv := func(name string) string { return map[string]string{"LOCI_USER_ID": "ana", "LOCI_PROJECT_ID": "shop"}[name] }
+	getenv := func(name string) string {
+		return map[string]string{"LOCI_USER_ID": "ana", "LOCI_PROJECT_ID": "shop"}[name]
+	}
 	return Setup{
 		Home: home, For: open, Close: func() error { return nil },
 		Getenv: getenv, Resolve: func(dir string) (workspace.Workspace, error) { return workspace.Resolve(dir, home, getenv) },
@@ -207,7 +209,7 @@ func TestRecallDoesNotFeedBackIntoCapture(t *testing.T) {
 		prompt := fmt.Sprintf("Which indentation do I prefer? Use it in file%d.go", i)
 		injected := gjson.Get(a.fire("claude", "UserPromptSubmit", fields{"session_id": session, "prompt": prompt}), "hookSpecificOutput.additionalContext").Str
 		if i%5 == 0 {
-			expect(t, injected, "Prefers tabs")
+			expect(t, injected, "Prefers tabs", "not Which indentation")
 			_ = os.Remove(filepath.Join(a.dir, "transcript.jsonl"))
 		}
 		a.fire("claude", "Stop", with(a.log("user", prompt+"\n"+injected, "assistant", "As I recall, you prefer tabs for indentation."), "session_id", session))
@@ -334,15 +336,17 @@ func TestOutputAndCheckpointsAreBounded(t *testing.T) {
 	}
 
 	run := []memory.Message{{Role: memory.RoleUser, Content: "the task"}}
-	for range 700 {
-		run = append(run, memory.Message{Role: memory.RoleTool, Content: strings.Repeat("a line of output\n", 500)})
+	for i := range 3 * partMessages {
+		run = append(run, memory.Message{Role: memory.RoleTool, Content: fmt.Sprint(i, strings.Repeat(" a line of output\n", 500))})
 	}
-	size, kept := 0, cleanRun(run)
-	for _, m := range kept {
-		size += len(m.Content)
-	}
-	if size > maxRunBytes+16<<10 || kept[0].Content != "the task" {
-		t.Errorf("%d bytes, starting with %.20q", size, kept[0].Content)
+	for length, want := range map[int]int{700: 700, 2 * partMessages: 2 * partMessages, len(run): partMessages + 2} {
+		size, kept := 0, cleanRun(run[:length])
+		for _, m := range kept {
+			size += len(m.Content)
+		}
+		if size > fullRunBytes+100<<10 || len(kept) != want || !strings.HasSuffix(kept[0].Content, "the task") || !strings.HasPrefix(kept[want-1].Content, fmt.Sprint(length-2)) {
+			t.Errorf("%d messages became %d of %d bytes, starting with %q", length, len(kept), size, kept[0].Content)
+		}
 	}
 }
 
@@ -426,7 +430,7 @@ func FuzzInput(f *testing.F) {
 		if got := in.failure(true) + clean(in.prompt, 20); len(got) > 8000 {
 			t.Errorf("%d bytes", len(got))
 		}
-		if got := cleanArguments(data); len(data) < 1000 && json.Valid([]byte(data)) && strings.HasPrefix(data, "{") && !json.Valid([]byte(got)) {
+		if got := cleanArguments(data, resultTokens); len(data) < 1000 && json.Valid([]byte(data)) && strings.HasPrefix(data, "{") && !json.Valid([]byte(got)) {
 			t.Errorf("%q became %q", data, got)
 		}
 	})

@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"github.com/loci/loci/internal/pack"
+	"github.com/loci/loci/internal/rank"
 	"github.com/loci/loci/internal/text"
+	"github.com/loci/loci/internal/wire"
 	"github.com/loci/loci/memory"
 )
 
@@ -19,12 +21,14 @@ const (
 	pinTokens    = 500
 	newestTokens = 250
 	resumeTokens = 600
-	promptTokens = 500
-	fixTokens    = 400
+	promptTokens = 600
+	fixTokens    = 450
 	queryTokens  = 200
 
-	newestNotes = 5
-	maxGiven    = 1000
+	newestNotes   = 5
+	turnsSearched = 30
+	maxTurns      = 3
+	maxGiven      = 1000
 )
 
 // answer collects the blocks of one event.
@@ -150,14 +154,68 @@ func (h *hook) knownFixes(ctx context.Context, failure string) (string, error) {
 	return a.result()
 }
 
-// relevant gives what matches a query, unless the agent has it or said it in this session.
+// relevant gives what matches a query, unless the agent has it or said it in this
+// session. Turns are ranked apart from the rest: people repeat their prompts, and
+// the earlier ones would outrank the note that answers them.
 func (h *hook) relevant(ctx context.Context, service memory.Service, query string, tokens int, a *answer) {
-	req := memory.ContextRequest{Query: query, Tokens: tokens, Omit: h.session.Given, RelevantOnly: true}
+	isTurn := memory.Filter{"memory_type": string(memory.Episodic)}
+	var elsewhere memory.Filter
 	if run := h.run(); run != "" {
-		req.Filter = allBut("run_id", run)
+		elsewhere = allBut("run_id", run)
 	}
-	block, err := service.Context(ctx, req)
-	h.give(a, block, err)
+	// Nobody asked, so each memory must earn its place, and not only the best.
+	notes, err := service.Context(ctx, memory.ContextRequest{
+		Query: query, Filter: wire.And(elsewhere, allBut("memory_type", string(memory.Episodic))),
+		Tokens: tokens * 2 / 3, Omit: h.session.Given, RelevantOnly: true, MinScore: rank.SpeakScore,
+	})
+	if h.give(a, notes, err); err != nil {
+		return
+	}
+	found, err := service.Search(ctx, memory.SearchRequest{Query: query, Filter: wire.And(elsewhere, isTurn), Limit: turnsSearched, LatestOnly: true})
+	turns := pack.Contents{Query: query}
+	seen := map[string]bool{}
+	for _, hit := range found.Hits {
+		if hit.Score < rank.SpeakScore || len(seen) == maxTurns {
+			break
+		}
+		// A turn that a model has read is spoken for by its facts, if they were given.
+		if seen[hit.Text] || hit.Role == memory.RoleUser && restates(hit.Text, query) || hit.Extracted && notes.Text != "" {
+			continue
+		}
+		if seen[hit.Text] = true; !slices.Contains(h.session.Given, hit.ID) {
+			item := pack.Item{Memory: hit.Memory, Passage: hit.Passage}
+			if hit.Role == memory.RoleUser && err == nil {
+				item.Partner, err = h.outcome(ctx, service, hit.Memory)
+			}
+			turns.Found = append(turns.Found, item)
+		}
+	}
+	h.give(a, pack.Block(turns, tokens-notes.Tokens), err)
+}
+
+// outcome returns the assistant's last nearby word on an earlier request, or nil.
+func (h *hook) outcome(ctx context.Context, service memory.Service, request memory.Memory) (reply *pack.Item, err error) {
+	trace, err := service.Trace(ctx, request.ID)
+	at := slices.IndexFunc(trace.Conversation, func(turn memory.Memory) bool { return turn.ID == request.ID })
+	for _, turn := range trace.Conversation[at+1:] {
+		if turn.Role != memory.RoleAssistant {
+			break
+		}
+		if !slices.Contains(h.session.Given, turn.ID) {
+			reply = &pack.Item{Memory: turn, Seq: 1}
+		}
+	}
+	return reply, err
+}
+
+// restates reports whether an earlier prompt is much the same request as this one, and so tells nothing.
+func restates(earlier, prompt string) bool {
+	if text.Asks(prompt) && !text.Asks(earlier) {
+		return false
+	}
+	terms, known := text.Terms(earlier), text.Terms(prompt)
+	count := len(terms)
+	return 2*len(slices.DeleteFunc(terms, func(term string) bool { return slices.Contains(known, term) })) < count
 }
 
 func allBut(field string, value any) memory.Filter {

@@ -67,10 +67,10 @@ export const Loci = async ({ client, directory }) => {
   const run = async (event, session, fields) =>
     children.has(session) ? "" : hook(event, { session_id: session, cwd: directory, ...fields });
 
-  /** Returns a session's messages since it was last compacted. @param {string} id */
+  /** Returns a session's messages, without the summaries of its compactions. @param {string} id */
   const history = async (id) => {
     const { data = [] } = await client.session.messages({ path: { id } }).catch(() => ({ data: undefined }));
-    return data.slice(data.map(({ info }) => info.summary).lastIndexOf(true) + 1);
+    return data.filter(({ info }) => info.summary !== true);
   };
 
   return {
