@@ -110,15 +110,7 @@ func (u *upload) flush(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	u.report.Total += report.Total
-	u.report.Imported += report.Imported
-	u.report.Updated += report.Updated
-	u.report.Outdated += report.Outdated
-	u.report.Notices = append(u.report.Notices, report.Notices...)
-	u.report.Held += report.Held
-	u.report.Updated += report.Updated
-	u.report.Outdated += report.Outdated
-	u.report.Masked += report.Masked
+	u.report.Add(report)
 	for _, failure := range report.Failures {
 		if failure.Index < 0 || failure.Index >= len(u.indexes) {
 			return fmt.Errorf("the server reported on record %d of a piece of %d", failure.Index, len(u.indexes))

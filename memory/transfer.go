@@ -41,6 +41,18 @@ type ImportReport struct {
 	Notices  []string        `json:"notices,omitempty"`
 }
 
+// Add adds the counts and notices of a report on further records. Failures are
+// left to the caller, who knows where those records stood in the whole.
+func (r *ImportReport) Add(more ImportReport) {
+	r.Total += more.Total
+	r.Imported += more.Imported
+	r.Held += more.Held
+	r.Updated += more.Updated
+	r.Outdated += more.Outdated
+	r.Masked += more.Masked
+	r.Notices = append(r.Notices, more.Notices...)
+}
+
 // ImportFailure is a record that was refused.
 type ImportFailure struct {
 	Index int    `json:"index"` // its place in the input, from 0

@@ -84,11 +84,18 @@ func (a *app) localEngine(ctx context.Context) (*engine.Engine, error) {
 
 // service returns the memory that the owner flags name or, with none, the directory's.
 func (a *app) service(ctx context.Context) (memory.Service, error) {
+	service, _, err := a.scopedService(ctx)
+	return service, err
+}
+
+// scopedService is service for a command that also says where it looked.
+func (a *app) scopedService(ctx context.Context) (memory.Service, memory.Scope, error) {
 	scope, err := a.scope(ctx)
 	if err != nil {
-		return nil, err
+		return nil, scope, err
 	}
-	return a.serviceFor(ctx, scope)
+	service, err := a.serviceFor(ctx, scope)
+	return service, scope, err
 }
 
 // serviceFor returns the memory of a scope, on the server if LOCI_URL is set.

@@ -132,6 +132,9 @@ func (im *importer) run(ctx context.Context, files []string) (err error) {
 		err := im.file(ctx, path)
 		// One unreadable file does not stop the others, but a store in trouble does.
 		if problems = append(problems, err); err != nil && !errors.Is(err, memory.ErrInvalid) && !errors.Is(err, os.ErrNotExist) {
+			if im.report.Imported > 0 {
+				im.notef("The import stopped part of the way through. Run it again to carry on.")
+			}
 			break
 		}
 	}
@@ -253,12 +256,8 @@ func (im *importer) store(ctx context.Context, name string, batch []numbered) er
 	for _, failure := range report.Failures {
 		im.fail(name, batch[failure.Index], failure.Error)
 	}
-	im.report.Imported += report.Imported
-	im.report.Updated += report.Updated
-	im.report.Outdated += report.Outdated
-	im.report.Notices = append(im.report.Notices, report.Notices...)
-	im.report.Held += report.Held
-	im.report.Masked += report.Masked
+	report.Total = 0 // they were counted as they were read
+	im.report.Add(report)
 	return err
 }
 

@@ -38,11 +38,7 @@ turns, the facts stand for them here; --type episodic shows the turns.`,
 			if req.Filter, err = typedFilter(filter, kind); err != nil {
 				return err
 			}
-			scope, err := a.scope(ctx)
-			if err != nil {
-				return err
-			}
-			service, err := a.serviceFor(ctx, scope)
+			service, scope, err := a.scopedService(ctx)
 			if err != nil {
 				return err
 			}

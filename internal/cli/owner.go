@@ -122,11 +122,7 @@ func describeOwner(o memory.Owner) string {
 // byID runs do on the memory of the command's scope. Owner flags hold for an id
 // as for a search, so a miss says where it looked.
 func (a *app) byID(ctx context.Context, do func(memory.Service) error) error {
-	scope, err := a.scope(ctx)
-	if err != nil {
-		return err
-	}
-	service, err := a.serviceFor(ctx, scope)
+	service, scope, err := a.scopedService(ctx)
 	if err != nil {
 		return err
 	}

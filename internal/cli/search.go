@@ -43,11 +43,7 @@ first. The query is plain words, never syntax. - is standard input.`,
 				return err
 			}
 			req.Threshold, req.Timezone = &threshold, a.timezone()
-			scope, err := a.scope(ctx)
-			if err != nil {
-				return err
-			}
-			service, err := a.serviceFor(ctx, scope)
+			service, scope, err := a.scopedService(ctx)
 			if err != nil {
 				return err
 			}

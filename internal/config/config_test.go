@@ -39,7 +39,7 @@ func TestFlagsWinOverTheEnvironmentWhichWinsOverTheFile(t *testing.T) {
 
 func TestBadSettingsAreNamedAndKeysAreNot(t *testing.T) {
 	for _, test := range []struct{ file, env, want string }{
-		{"modle = 'x'", "", `unknown setting "modle"`},
+		{"colour = 'x'", "", `unknown setting "colour"`},
 		{"[llm]\nkey = 'hunter2'", "", "llm must be one value"},
 		{"model = 'x'\nllm_key = hunter2", "", "line 2"},
 		{"timezone = 'Mars/Olympus'", "", `timezone in `},

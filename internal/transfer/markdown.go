@@ -19,6 +19,8 @@ type piece struct {
 	closed    bool // a delimiter follows
 }
 
+func (p *piece) isHeader() bool { return p.closed && parseHeader(p.text).whole() }
+
 // block is a header and its body.
 type block struct {
 	line int
@@ -55,7 +57,7 @@ func (f *File) readMarkdown(in *lines, emit func(Entry) bool) error {
 			if blocks++; !finish(false) || !emit(Entry{Line: this.line, Err: errors.New("the file is cut short in this block's header")}) {
 				return nil
 			}
-		case this.closed && next != nil && (h.whole() || h.plausible() && !(next.closed && parseHeader(next.text).whole())):
+		case this.closed && next != nil && (h.whole() || h.plausible() && !next.isHeader()):
 			if !finish(false) {
 				return nil
 			}
@@ -127,7 +129,7 @@ type header struct {
 
 func parseHeader(text string) header {
 	h := header{values: map[string]string{}}
-	last := ""
+	last, items := "", map[string][]string{}
 	for line := range strings.SplitSeq(text, "\n") {
 		line = trim(line)
 		key, value, found := strings.Cut(line, ":")
@@ -138,13 +140,16 @@ func parseHeader(text string) header {
 				h.known++
 			}
 			h.values[key], last = trim(value), key
-		case strings.HasPrefix(line, "- ") && (last == "files" || last == "categories") && len(h.values[last]) < memory.MaxMetadataBytes:
-			h.values[last] += ", " + strings.ReplaceAll(line[2:], ",", "%2C")
+		case strings.HasPrefix(line, "- ") && (last == "files" || last == "categories"):
+			items[last] = append(items[last], strings.ReplaceAll(line[2:], ",", "%2C"))
 		default:
 			if h.strays++; last == "" {
 				return header{} // prose comes first
 			}
 		}
+	}
+	for key, list := range items {
+		h.values[key] += ", " + strings.Join(list, ", ")
 	}
 	return h
 }
