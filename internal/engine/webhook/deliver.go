@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
@@ -31,11 +32,8 @@ const deliveryTimeout = 15 * time.Second
 // Serve has this process send deliveries; call it before the queue is used. They
 // may go to private addresses if allowPrivate says so or, when that is nil, if the server listens on loopback.
 func (e *Engine) Serve(listening net.Addr, allowPrivate *bool) {
-	if allowPrivate != nil {
-		e.allowPrivate = *allowPrivate
-	} else if tcp, ok := listening.(*net.TCPAddr); ok {
-		e.allowPrivate = tcp.IP.IsLoopback()
-	}
+	tcp, ok := listening.(*net.TCPAddr)
+	e.allowPrivate = *cmp.Or(allowPrivate, new(ok && tcp.IP.IsLoopback()))
 	// The check is on the address being dialled, so no answer from DNS gets round it. A proxy would, so there is none.
 	dialer := &net.Dialer{Control: func(_, address string, _ syscall.RawConn) error {
 		to, err := netip.ParseAddrPort(address)
