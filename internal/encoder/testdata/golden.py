@@ -50,7 +50,7 @@ AWKWARD = [
     "👩\u200d👩\u200d👧 🇵🇹 👍🏽 ❤\ufe0f ☃ 𝒻𝒶𝓃𝒸𝓎 𠀀𪚥 \uf900",
     "zero\u200bwidth\u200d soft\u00adhyphen \ufeffbom no\u00a0break line\u2028sep \u202eoverride",
     "nul\x00byte bell\x07 esc\x1b[31m vt\x0bff\x0cnel\x85 \ufffd \ue000 \u0378",
-    "C++ \"unclosed $5.00 a_b-c @ana #tag ~/x|y ^_^ `code` «quoted» — ¿qué? ##ing",
+    'C++ "unclosed $5.00 a_b-c @ana #tag ~/x|y ^_^ `code` «quoted» — ¿qué? ##ing',
     "literal [SEP] and[CLS]glued [MASK] [mask] </s> <s>x <mask> <unk> [UNK",
     "under▁score ▁▁ mark▁",
     "x" * 100 + " " + "y" * 101 + " supercalifragilisticexpialidocious",
