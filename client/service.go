@@ -1,7 +1,6 @@
 package client
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -13,9 +12,12 @@ import (
 	"github.com/loci/loci/memory"
 )
 
-// segment escapes an id so that it stays one segment of a path, even if it is empty or "..".
+// segment escapes an id so that it stays one segment of a path, whatever it holds.
 func segment(id string) string {
-	return strings.ReplaceAll(url.PathEscape(cmp.Or(id, " ")), ".", "%2E")
+	if id == "" || id == "/" { // a router takes either for the end of the path
+		id += " "
+	}
+	return strings.ReplaceAll(url.PathEscape(id), ".", "%2E")
 }
 
 // memoryPath is the address of a memory, or of something under it. Mem0's routes want a whole UUID unless told otherwise.

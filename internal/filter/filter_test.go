@@ -131,7 +131,7 @@ func TestBadFiltersNameTheirFault(t *testing.T) {
 	}
 	for want, source := range map[string]string{
 		"nearly": `{"priority":{"nearly":3}}`, ">=": `{"metadata":{"priority":{">=":3}}}`, "no operator": `{"a":{}}`, "not empty": `{"user_id":""}`,
-		"a string": `{"user_id":7}`, "last week": `{"created_at":{"gte":"last week"}}`, "2024-02-30": `{"created_at":"2024-02-30"}`, "20240507": `{"created_at":20240507}`,
+		"a string": `{"user_id":true}`, "last week": `{"created_at":{"gte":"last week"}}`, "2024-02-30": `{"created_at":"2024-02-30"}`, "20240507": `{"created_at":20240507}`,
 		"at least one": `{"OR":[]}`, "empty object": `{"OR":[{}]}`, "list of objects": `{"AND":["a"]}`, "each alternative": `{"OR":{"a":1,"b":2}}`,
 		"chatty": `{"memory_type":"chatty"}`, "true or false": `{"pinned":"yes"}`, "ranges": `{"user_id":{"gt":"a"}}`, "a number": `{"a":{"gt":"high"}}`,
 		"an object": `{"metadata":"x"}`, "1e999": `{"a":1e999}`, "control": `{"run_id":"a\u0000"}`,

@@ -104,6 +104,9 @@ func (p *parser) oneOf(c *condition, items []any) (node, error) {
 
 // addValue adds one value that the field may equal.
 func (c *condition) addValue(v any) error {
+	if number, ok := v.(json.Number); ok && c.field.isOwner() {
+		v = number.String() // an app whose users are numbered adds under those numbers too
+	}
 	s, isString := v.(string)
 	switch {
 	case c.field.isTime():

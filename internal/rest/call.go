@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -84,7 +85,7 @@ func (c *call) readJSON(into any, known fieldIndex, strict bool) error {
 		return err
 	}
 	for name, value := range given {
-		if err := known.checkStrictly(name, string(value) == `""` || string(value) == "[]"); err != nil {
+		if err := known.checkStrictly(name, slices.Contains([]string{`""`, "[]", "null"}, string(value))); err != nil {
 			return err
 		}
 	}
@@ -137,6 +138,22 @@ func (c *call) fail(err error) {
 	}
 	if c.reply(status, body) != nil {
 		c.w.status = statusGone
+	}
+}
+
+// refuse answers with an error. A client that sends all of a large body before it
+// reads would see only a broken connection, so for a while the rest is thrown away.
+func (c *call) refuse(err error, request *http.Request) {
+	if 0 <= request.ContentLength && request.ContentLength <= smallBody {
+		c.fail(err)
+		return
+	}
+	connection := http.NewResponseController(c.w)
+	c.w.Header().Set("Connection", "close")
+	duplex := connection.EnableFullDuplex()
+	c.fail(err)
+	if errors.Join(duplex, connection.Flush(), connection.SetReadDeadline(time.Now().Add(discardTimeout))) == nil {
+		_, _ = io.Copy(io.Discard, request.Body) // the answer is out, however this ends
 	}
 }
 

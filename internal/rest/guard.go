@@ -37,22 +37,28 @@ func (c Caller) Narrow(want memory.Scope) (_ Caller, err error) {
 	if c.Scope, err = auth.Narrow(c.Scope, want); err != nil {
 		return Caller{}, err
 	}
-	c.Service = auth.Confine(c.server.Engine.For(c.Scope), c.Key)
+	c.Service = auth.Confine(throttled{c.server.Engine.For(c.Scope), c.server, c.Scope.Tenant}, c.Key)
 	return c, nil
 }
 
-// Disclose returns an error as the caller may see it. One of no known kind may
-// tell of paths or of the database, so it goes to the log instead.
+// Disclose returns an error as the caller may see it, and logs one that is the
+// server's own. The cause of a fault, or where the database is, stays in the log.
 func (c Caller) Disclose(err error) error {
-	switch status, _ := wire.NewError(err); {
-	case status != http.StatusInternalServerError:
+	status, _ := wire.NewError(err)
+	if status < http.StatusInternalServerError || errors.Is(err, errOverloaded) {
 		return err
-	case errors.Is(err, context.DeadlineExceeded):
-		return memory.Errorf(memory.ErrUnavailable, "the request took more than %v: send less at a time", requestTimeout)
 	}
 	incident := rand.Text()[:10]
 	c.server.Log.Error("request failed", "incident", incident, "error", err)
-	return fmt.Errorf("the server failed: its log has the cause, under incident %s", incident)
+	switch {
+	case status == http.StatusInternalServerError && errors.Is(err, context.DeadlineExceeded):
+		return memory.Errorf(memory.ErrUnavailable, "the request took more than %v: send less at a time", requestTimeout)
+	case status == http.StatusInternalServerError:
+		return fmt.Errorf("the server failed: its log has the cause, under incident %s", incident)
+	case strings.Contains(err.Error(), c.server.Engine.Store.Location()):
+		return memory.Errorf(memory.ErrUnavailable, "the database is busy or out of reach: try again, or see the server's log under incident %s", incident)
+	}
+	return err
 }
 
 // guard is the one way to a tenant's data: it checks the key and its rights, and admits the request.
@@ -121,7 +127,7 @@ func (s *Server) open(name string, serve func(*call) error) http.Handler {
 		case r.Context().Err() != nil || errors.Is(err, errGone):
 			c.w.status, cutShort = statusGone, true
 		case !cutShort:
-			c.fail(err)
+			c.refuse(err, r)
 		}
 		took := time.Since(start)
 		s.metrics.observe(name, c.w.status, took)

@@ -2,6 +2,7 @@ package rest
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"net/http"
@@ -11,6 +12,7 @@ import (
 	"github.com/VictoriaMetrics/metrics"
 
 	"github.com/loci/loci/internal/engine/auth"
+	"github.com/loci/loci/internal/store"
 	"github.com/loci/loci/memory"
 )
 
@@ -25,8 +27,9 @@ func metricsRoutes() []route {
 
 // meter counts requests by route, and never by tenant or user.
 type meter struct {
-	set    *metrics.Set
-	series sync.Map // answer to *series
+	set      *metrics.Set
+	series   sync.Map // answer to *series
+	censuses sync.Map // memory.Scope to census
 }
 
 type answer struct {
@@ -55,16 +58,63 @@ func (m *meter) observe(route string, status int, took time.Duration) {
 }
 
 func writeMetrics(c *call, _, _ none) (written, error) {
-	stats, err := c.Service.Stats(c.ctx)
-	if err != nil {
+	var out bytes.Buffer
+	if err := cmp.Or(writeCensus(c, &out), writeQueue(c, &out)); err != nil {
 		return written{}, err
 	}
-	var out bytes.Buffer
-	writeStats(&out, stats)
+	cache := c.server.Engine.Index.Stats()
+	metrics.WriteGaugeUint64(&out, "loci_index_cache_bytes", uint64(cache.Bytes))
+	metrics.WriteCounterUint64(&out, "loci_index_loads_total", uint64(cache.Loads))
 	metrics.WriteGaugeUint64(&out, "loci_http_requests_under_way", uint64(c.server.load.underWay()))
 	c.server.metrics.set.WritePrometheus(&out)
 	metrics.WriteProcessMetrics(&out)
 	return written{}, c.send(http.StatusOK, metricsType, out.Bytes())
+}
+
+// A census reads every memory of a tenant. One that is slow is used again for a
+// multiple of its time, so that scraping takes about a hundredth of a core at most.
+const (
+	slowCensus  = 250 * time.Millisecond
+	censusReuse = 100
+	maxReuse    = 15 * time.Minute
+)
+
+type census struct {
+	gauges []byte
+	at     time.Time
+}
+
+func writeCensus(c *call, out *bytes.Buffer) error {
+	kept := &c.server.metrics.censuses
+	found, ok := kept.Load(c.Scope)
+	if !ok {
+		start := time.Now()
+		stats, err := c.Service.Stats(c.ctx)
+		if err != nil {
+			return err
+		}
+		var gauges bytes.Buffer
+		writeStats(&gauges, stats)
+		found = census{gauges.Bytes(), start}
+		if scope, took := c.Scope, time.Since(start); took > slowCensus {
+			kept.Store(scope, found)
+			time.AfterFunc(min(took*censusReuse, maxReuse), func() { kept.Delete(scope) })
+		}
+	}
+	out.Write(found.(census).gauges)
+	metrics.WriteGaugeFloat64(out, "loci_census_age_seconds", time.Since(found.(census).at).Seconds())
+	return nil
+}
+
+func writeQueue(c *call, out *bytes.Buffer) error {
+	return c.server.Engine.Store.Read(c.ctx, c.Scope.Tenant, func(tx *store.Tx) error {
+		queue, err := tx.QueueStats(c.Scope)
+		metrics.WriteGaugeUint64(out, `loci_queue_jobs{status="pending"}`, uint64(queue.Pending))
+		metrics.WriteGaugeUint64(out, `loci_queue_jobs{status="running"}`, uint64(queue.Running))
+		metrics.WriteGaugeUint64(out, `loci_queue_jobs{status="failed"}`, uint64(queue.Failed))
+		metrics.WriteGaugeFloat64(out, "loci_queue_oldest_seconds", queue.OldestSeconds)
+		return err
+	})
 }
 
 // writeStats writes gauges, not counters: they are read from the store, so they
@@ -97,10 +147,8 @@ func writeStats(w io.Writer, stats memory.Stats) {
 		{`loci_vacuous_facts`, stats.Extraction.VacuousFacts},
 		{`loci_backdated_facts`, stats.Extraction.BackdatedFacts},
 		{`loci_facts_dated_on_processing`, stats.Extraction.DatedOnProcessing},
+		{`loci_isolation_leaks`, len(stats.Isolation.Leaks)},
 		{`loci_warnings`, len(stats.Warnings)},
-		{`loci_queue_jobs{status="pending"}`, stats.Queue.Pending},
-		{`loci_queue_jobs{status="running"}`, stats.Queue.Running},
-		{`loci_queue_jobs{status="failed"}`, stats.Queue.Failed},
 		{`loci_llm_calls`, used.Calls},
 		{`loci_llm_tokens{kind="input"}`, used.InputTokens},
 		{`loci_llm_tokens{kind="cached"}`, used.CachedTokens},
@@ -108,6 +156,5 @@ func writeStats(w io.Writer, stats memory.Stats) {
 	} {
 		metrics.WriteGaugeUint64(w, gauge.name, uint64(gauge.value))
 	}
-	metrics.WriteGaugeFloat64(w, "loci_queue_oldest_seconds", stats.Queue.OldestSeconds)
 	metrics.WriteGaugeFloat64(w, "loci_llm_cost", used.Cost)
 }

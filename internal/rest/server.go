@@ -155,7 +155,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	if errors.Is(err, context.DeadlineExceeded) {
 		s.Log.Warn("ending the requests that did not finish in time", "grace", shutdownGrace)
 		err = server.Close()
-		s.load.active.Wait() // their contexts have ended; the store must outlive them
+		s.load.close() // their contexts have ended; the store must outlive them
 	}
 	return err
 }
@@ -166,8 +166,7 @@ type healthReply struct {
 
 func health(c *call) error {
 	if _, err := c.server.Engine.Store.Tenant(c.ctx, memory.DefaultTenant); err != nil {
-		c.server.Log.Error("health check failed", "error", err)
-		return memory.Errorf(memory.ErrUnavailable, "the database does not answer: see the server's log")
+		return memory.Errorf(memory.ErrUnavailable, "%s: %w", c.server.Engine.Store.Location(), err)
 	}
 	return c.reply(http.StatusOK, healthReply{"ok"})
 }

@@ -264,9 +264,10 @@ func NewEntityPage(p memory.EntityPage) EntityPage {
 
 // Value returns the page.
 func (w EntityPage) Value() memory.EntityPage {
-	totals := map[memory.EntityType]int{
-		memory.EntityUser: w.Users, memory.EntityAgent: w.Agents, memory.EntityApp: w.Apps, memory.EntityRun: w.Runs,
+	page := memory.EntityPage{Entities: orNil(convert(w.Results, func(e Entity) memory.Entity { return e.Entity })), Count: w.Count}
+	if w.Users+w.Agents+w.Apps+w.Runs > 0 {
+		page.Totals = map[memory.EntityType]int{memory.EntityUser: w.Users, memory.EntityAgent: w.Agents, memory.EntityApp: w.Apps, memory.EntityRun: w.Runs}
+		maps.DeleteFunc(page.Totals, func(_ memory.EntityType, n int) bool { return n == 0 })
 	}
-	maps.DeleteFunc(totals, func(_ memory.EntityType, n int) bool { return n == 0 })
-	return memory.EntityPage{Entities: orNil(convert(w.Results, func(e Entity) memory.Entity { return e.Entity })), Count: w.Count, Totals: totals}
+	return page
 }
