@@ -58,6 +58,13 @@ func (h *hook) read(offset int64) (transcript.Log, error) {
 	return log, err
 }
 
+func (h *hook) transcriptSize() int64 {
+	if info, err := os.Stat(h.input.transcript); err == nil {
+		return info.Size()
+	}
+	return 0
+}
+
 func digest(m memory.Message) int64 { return record.Digest(m.Role, m.Content) }
 
 // capture stores the turns that are new since it last ran.
@@ -202,10 +209,7 @@ func (h *hook) request(ctx context.Context, service memory.Service, kind string)
 
 // checkpoint records the session as a procedure, before the host forgets its details.
 func (h *hook) checkpoint(ctx context.Context) error {
-	var size int64
-	if info, err := os.Stat(h.input.transcript); err == nil {
-		size = info.Size()
-	}
+	size := h.transcriptSize()
 	// Gemini CLI sends this before every call of its model, and only then decides whether to compact.
 	if unsure := h.host == "gemini" && h.input.source == "auto"; !unsure {
 		h.session.forgetContext()

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"runtime"
 	"strings"
 
@@ -92,7 +93,10 @@ func (in input) directory(host string, getenv func(string) string) string {
 		}
 		return cmp.Or(in.root, getenv("CURSOR_PROJECT_DIR"), in.cwd)
 	case "claude": // cwd follows the agent's "cd", while its MCP server stays where the session began
-		return cmp.Or(getenv("CLAUDE_PROJECT_DIR"), in.cwd)
+		start := getenv("CLAUDE_PROJECT_DIR")
+		if below, err := filepath.Rel(start, in.cwd); in.cwd == "" || start != "" && err == nil && filepath.IsLocal(below) {
+			return start
+		}
 	}
 	return in.cwd
 }

@@ -51,6 +51,10 @@ func (h *hook) start(ctx context.Context) (string, error) {
 		h.session.forgetContext()
 		h.session.Compacted = h.input.source == "compact"
 	}
+	// A fork's transcript begins with turns that its parent has captured.
+	if h.input.source == "fork" && h.session.Transcript == "" {
+		h.session.Transcript, h.session.Offset = h.input.transcript, h.transcriptSize()
+	}
 	service, err := h.open(ctx, memory.Owner{})
 	if err != nil {
 		return "", err
@@ -63,7 +67,7 @@ func (h *hook) start(ctx context.Context) (string, error) {
 // brief gives the standing context: the policy, the pins, the newest notes and,
 // after a compaction, the session's checkpoint.
 func (h *hook) brief(ctx context.Context, service memory.Service, a *answer) {
-	pins, err := service.Context(ctx, memory.ContextRequest{Filter: allBut("metadata", map[string]any{"type": capturedTurn}), Tokens: pinTokens, Omit: h.session.Given})
+	pins, err := service.Context(ctx, memory.ContextRequest{Filter: memory.Filter{"pinned": true}, Tokens: pinTokens, Omit: h.session.Given})
 	if h.give(a, pins, err); err != nil {
 		return
 	}
