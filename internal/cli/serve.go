@@ -118,10 +118,15 @@ func (a *app) adminKey(ctx context.Context, e *engine.Engine) ([]auth.Fixed, err
 	if err != nil {
 		return nil, err
 	}
+	keys := auth.Keys{Store: e.Store}
 	if cfg.APIKey != "" {
-		return []auth.Fixed{{Secret: cfg.APIKey, Key: auth.Key{ID: "LOCI_API_KEY", Tenant: memory.DefaultTenant}}}, nil
+		fixed, err := keys.Adopt(ctx, "LOCI_API_KEY", cfg.APIKey)
+		if err != nil {
+			return nil, fmt.Errorf("LOCI_API_KEY: %w", err)
+		}
+		return fixed, nil
 	}
-	secret, err := (&auth.Keys{Store: e.Store}).CreateFirst(ctx)
+	secret, err := keys.CreateFirst(ctx)
 	switch {
 	case secret == "":
 		return nil, err

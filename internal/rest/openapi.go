@@ -91,14 +91,15 @@ func (d *describer) operation(r route) object {
 	var parameters []object
 	for part := range strings.SplitSeq(r.path, "/") {
 		if strings.HasPrefix(part, "{") {
-			parameters = append(parameters, object{"in": "path", "name": strings.Trim(part, "{}"), "required": true, "schema": object{"type": "string"}})
+			name := strings.Trim(part, "{}")
+			parameters = append(parameters, object{"in": "path", "name": name, "required": true, "schema": pathSchema(name)})
 		}
 	}
 	query := d.inline(r.query)
 	for _, name := range query.PropertyOrder {
 		property := query.Properties[name]
 		parameter := object{"in": "query", "name": name, "description": property.Description}
-		if property.Type == "object" {
+		if slices.Contains(property.Types, "object") {
 			parameter["content"] = object{jsonType: object{"schema": property}}
 		} else {
 			parameter["schema"] = property
@@ -112,9 +113,25 @@ func (d *describer) operation(r route) object {
 		"parameters": parameters, "responses": d.responses(r),
 	}
 	if r.body != nil {
-		operation["requestBody"] = object{"content": object{cmp.Or(r.bodyType, jsonType): object{"schema": d.describe(r.body)}}}
+		content := object{jsonType: object{"schema": d.describe(r.body)}}
+		if r.takesLines {
+			content[wire.Lines] = object{"schema": d.describe(r.body.Elem())}
+		}
+		operation["requestBody"] = object{"content": content}
 	}
 	return operation
+}
+
+func pathSchema(name string) *schema {
+	switch name {
+	case "memory_id", "event_id":
+		return &schema{Type: "string", Format: "uuid"}
+	case "number":
+		return &schema{Type: "integer"}
+	case "type":
+		return &schema{Type: "string", Enum: []any{memory.EntityUser, memory.EntityAgent, memory.EntityApp, memory.EntityRun}}
+	}
+	return &schema{Type: "string"}
 }
 
 func (d *describer) responses(r route) object {
@@ -172,8 +189,12 @@ func allowUnknown(s *schema) {
 	if s == nil {
 		return
 	}
-	if s.AdditionalProperties != nil && s.AdditionalProperties.Not != nil {
+	switch extra := s.AdditionalProperties; {
+	case extra == nil:
+	case extra.Not != nil:
 		s.AdditionalProperties = nil
+	case s.Type == "object": // a map, which may be nil
+		s.Type, s.Types = "", []string{"null", "object"}
 	}
 	allowUnknown(s.Items)
 	for _, property := range s.Properties {

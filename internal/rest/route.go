@@ -23,8 +23,8 @@ type route struct {
 	// What the OpenAPI document says. handle fills these in from its function's types.
 	query, body reflect.Type
 	replies     []reflect.Type
-	bodyType    string // the media types, if not JSON
-	replyType   string
+	takesLines  bool   // the body is a list that may also come as JSON Lines
+	replyType   string // the media type, if not JSON
 
 	serve func(*call) error
 }

@@ -300,9 +300,12 @@ func TestImportGoesOnPastABadLine(t *testing.T) {
 	const good = `{"memory": "Keeps bees", "memory_type": "semantic_memory"}`
 	play(t, admin(t),
 		exchange{"POST /v3/memories/import/?user_id=ana", "\uFEFF{not json\r\n\r\n" + `{"memory": ""}` + "\r\n" + good, 200,
-			want{"total": "3", "imported": "1", "failures.#.index": "[0,1]", "failures.0.error": "~line 1"}},
+			want{"total": "3", "imported": "1", "failures.#.index": "[0,1]", "failures.0.error": "~record 1 is not valid JSON"}},
 		exchange{"POST /v3/memories/import/?user_id=ana", good, 200, want{"already_held": "1"}},
-		exchange{"POST /v3/memories/import/?user_id=ana", "[\n" + good + ",\n]", 400, want{"detail": "~JSON Lines"}},
+		exchange{"POST /v3/memories/import/?user_id=ana", "[\n" + good + ",\n7]", 200, want{"already_held": "1", "failures.#.index": "[1]"}},
+		exchange{"POST /v3/memories/import/?user_id=ana", "[" + good, 400, want{"detail": "~not valid JSON"}},
+		exchange{"POST /v3/memories/import/?user_id=ana", "# Memories\n- Keeps bees", 400, want{"detail": "~JSON Lines"}},
+		exchange{"POST /v3/memories/import/?user_id=ana", strings.Repeat("1\n", 100_001), 413, nil},
 		exchange{"POST /v3/memories/export/", `{}`, 400, want{"code": `"no_owner"`}},
 	)
 }

@@ -11,6 +11,8 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/loci/loci/internal/engine/auth"
 	"github.com/loci/loci/internal/wire"
 	"github.com/loci/loci/memory"
@@ -22,8 +24,8 @@ func transferRoutes() []route {
 			replies: shapes(memory.Portable{}), replyType: wire.Lines,
 			summary: "Stream memories as JSON Lines, with all that an import needs. A failure part-way breaks the connection."}, export),
 		handle(route{method: "POST", path: "/v3/memories/import/", access: auth.Write, name: "import",
-			body: reflect.TypeFor[memory.Portable](), bodyType: wire.Lines,
-			summary: "Store the lines of an export verbatim. It goes on past a bad line, and a second run adds nothing."}, importLines),
+			body: reflect.TypeFor[[]memory.Portable](), takesLines: true,
+			summary: "Store exported memories verbatim, from JSON Lines or a list. It goes on past a bad record, and a second run adds nothing."}, importRecords),
 	}
 }
 
@@ -59,10 +61,29 @@ type importQuery struct {
 	wire.Owner
 }
 
-// maxImportLines bounds the report on a body of many short, bad lines.
-const maxImportLines = 100_000
+// maxImportRecords bounds the work and the report on a body of many short, bad records.
+const maxImportRecords = 100_000
 
-func importLines(c *call, query importQuery, _ none) (report memory.ImportReport, err error) {
+// splitRecords returns the items of a JSON list, or the lines that are not blank.
+func splitRecords(body []byte) (items [][]byte, err error) {
+	keep := func(item []byte) bool {
+		if len(bytes.TrimSpace(item)) > 0 {
+			items = append(items, item)
+		}
+		return len(items) <= maxImportRecords
+	}
+	if body = bytes.TrimLeft(body, "\uFEFF \t\r\n"); !bytes.HasPrefix(body, []byte("[")) {
+		bytes.Lines(body)(keep)
+	} else if err = wire.Unmarshal("the request body", body, new(json.RawMessage)); err == nil {
+		gjson.ParseBytes(body).ForEach(func(_, item gjson.Result) bool { return keep([]byte(item.Raw)) })
+	}
+	if len(items) > maxImportRecords {
+		return nil, memory.Errorf(memory.ErrTooLarge, "an import takes at most %d records at a time: send it in parts", maxImportRecords)
+	}
+	return items, err
+}
+
+func importRecords(c *call, query importQuery, _ none) (report memory.ImportReport, err error) {
 	caller, err := c.Narrow(query.Scope())
 	if err != nil {
 		return report, err
@@ -71,21 +92,17 @@ func importLines(c *call, query importQuery, _ none) (report memory.ImportReport
 	if err != nil {
 		return report, err
 	}
-	if bytes.Count(body, []byte("\n")) > maxImportLines {
-		return report, memory.Errorf(memory.ErrTooLarge, "an import takes at most %d lines at a time: send it in parts", maxImportLines)
+	items, err := splitRecords(body)
+	if err != nil {
+		return report, err
 	}
 	var unreadable []memory.ImportFailure
 	var places []int // where each readable record stands among all
 	records := func(yield func(memory.Portable) bool) {
-		number := 0
-		for line := range bytes.Lines(body) {
-			if number++; len(bytes.TrimSpace(line)) == 0 {
-				continue
-			}
+		for place, item := range items {
 			var record memory.Portable
-			place := len(places) + len(unreadable)
-			if err := wire.Unmarshal("the record", line, &record); err != nil {
-				unreadable = append(unreadable, memory.ImportFailure{Index: place, Error: fmt.Sprintf("line %d: %v", number, err)})
+			if err := wire.Unmarshal(fmt.Sprint("record ", place+1), item, &record); err != nil {
+				unreadable = append(unreadable, memory.ImportFailure{Index: place, Error: err.Error()})
 				continue
 			}
 			if places = append(places, place); !yield(record) {
@@ -97,7 +114,7 @@ func importLines(c *call, query importQuery, _ none) (report memory.ImportReport
 		return report, err
 	}
 	if len(places) == 0 && len(unreadable) > 0 {
-		return report, memory.Invalidf("the request body is not JSON Lines, one memory to a line: %s", unreadable[0].Error)
+		return report, memory.Invalidf("the request body is neither a list of memories nor JSON Lines, one to a line: %s", unreadable[0].Error)
 	}
 	for i, failure := range report.Failures {
 		report.Failures[i].Index = places[failure.Index]

@@ -56,6 +56,18 @@ func TestTheFirstKeyIsMadeOnce(t *testing.T) {
 	}
 }
 
+func TestAStoredKeyIsNotPromotedByTheEnvironment(t *testing.T) {
+	keys, ctx := auth.Keys{Store: locitest.Open(t, engine.Options{}).Store}, t.Context()
+	secret, _, err := keys.Create(ctx, auth.Key{User: "ana"})
+	if fixed := locitest.Must(keys.Adopt(ctx, "env", locitest.Must(secret, err))); fixed != nil {
+		t.Errorf("a user's key became %+v", fixed)
+	}
+	locitest.Must(keys.Revoke(ctx, store.AllTenants, secret))
+	if _, err := keys.Adopt(ctx, "env", secret); !errors.Is(err, memory.ErrUnauthorized) {
+		t.Errorf("a revoked key: %v", err)
+	}
+}
+
 // reaches reports whether a call gets through to the service, which here is nil.
 func reaches(key auth.Key, method reflect.Method) (reached bool) {
 	defer func() { reached = recover() != nil }()

@@ -78,6 +78,18 @@ func (k *Keys) CreateFirst(ctx context.Context) (secret string, err error) {
 	return secret, err
 }
 
+// Adopt returns the fixed key that makes a secret the default tenant's admin. A
+// secret that is in the store gets none: it keeps its own rights, and can still be revoked.
+func (k *Keys) Adopt(ctx context.Context, id, secret string) ([]Fixed, error) {
+	if _, stored, err := k.Store.KeyByHash(ctx, hashOf(secret)); err != nil || stored {
+		if err == nil {
+			_, err = k.Check(ctx, secret)
+		}
+		return nil, err
+	}
+	return []Fixed{{secret, Key{ID: id, Tenant: memory.DefaultTenant}}}, nil
+}
+
 // Check returns the key for a secret. It asks the store each time, so that a
 // revoked key stops at once on every node.
 func (k *Keys) Check(ctx context.Context, secret string) (Key, error) {
