@@ -27,7 +27,7 @@ func (a *app) engineOptions() (engine.Options, error) {
 		},
 		LLM: llm.Config{
 			Model: cfg.LLM, URL: cfg.LLMURL, Key: keyFor(cfg.LLMKey, cfg.LLM, cfg.LLMURL),
-			Timeout: limits.Timeout, MaxOutputTokens: int(limits.MaxOutput), Overrides: limits.Options,
+			Timeout: limits.Timeout, MaxOutputTokens: int(limits.MaxOutput), Parallel: int(limits.Parallel), Overrides: limits.Options,
 			Prices:      llm.Prices{Input: limits.Prices[0], Output: limits.Prices[1], Cached: limits.Prices[2]},
 			DailyTokens: limits.DailyTokens, DailyCost: limits.DailyCost,
 		},

@@ -14,6 +14,7 @@ import (
 type LLMLimits struct {
 	Timeout     time.Duration
 	MaxOutput   int64
+	Parallel    int64
 	Options     map[string]any
 	Prices      [3]float64 // of a million tokens: in, out, and cached in
 	DailyTokens int64

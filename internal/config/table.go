@@ -89,6 +89,8 @@ var Table = []Setting{
 		set: func(c *Config, v string) error { return setTimeout(&c.LLMLimits.Timeout, v) }},
 	{Env: "LOCI_LLM_MAX_OUTPUT", Key: "llm_max_output", Help: "most tokens in one reply, reasoning included", Default: "8192",
 		set: func(c *Config, v string) error { return setCount(&c.LLMLimits.MaxOutput, v) }},
+	{Env: "LOCI_LLM_PARALLEL", Key: "llm_parallel", Help: "most calls at once from one process; 1 suits a slow local model", Default: "no limit, or 2 for ollama",
+		set: func(c *Config, v string) error { return setCount(&c.LLMLimits.Parallel, v) }},
 	{Env: "LOCI_LLM_OPTIONS", Key: "llm_options", Help: "JSON object of fields to put in every request; null removes one",
 		set: func(c *Config, v string) error { return setObject(&c.LLMLimits.Options, v) }},
 	{Env: "LOCI_LLM_PRICES", Key: "llm_prices", Help: "prices of a million tokens, as IN,OUT or IN,OUT,CACHED",

@@ -192,7 +192,11 @@ func PickKnown(found [][]*record.Record, newest []*record.Record) []*record.Reco
 			more = true
 			fact := facts[rank]
 			size := utf8.RuneCountInString(fact.Text)
-			if seen[fact.ID] || size > MaxKnownRunes || (rank > 0 || i == len(found)) && size+entryOverhead > left {
+			room := left
+			if rank == 0 && i < len(found) {
+				room += knownBudget // a message's best may overdraw
+			}
+			if seen[fact.ID] || size > MaxKnownRunes || size+entryOverhead > room {
 				continue
 			}
 			seen[fact.ID] = true

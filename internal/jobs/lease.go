@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"log/slog"
 	mathrand "math/rand/v2"
 	"slices"
 	"strings"
@@ -40,6 +41,8 @@ type Lease struct {
 	lane  store.Lane
 	token string
 	early bool // taken ahead of its pause, which costs no attempt
+	// loudness is that of a setback in the log: lower if a caller is waiting, who is told anyway.
+	loudness slog.Level
 
 	// mu keeps renewal from mistaking a job that was just finished for a lost one.
 	mu   sync.Mutex
@@ -116,6 +119,9 @@ const (
 // claim leases the first jobs of a lane, or returns nil if they are held, gone or not ready.
 func (q *Queue) claim(ctx context.Context, k *registered, lane store.Lane, hurry urgency) (*Lease, error) {
 	l := &Lease{queue: q, kind: k, lane: lane, token: rand.Text()}
+	if hurry == whenDue {
+		l.loudness = slog.LevelWarn
+	}
 	err := q.store.Write(ctx, lane.Tenant, func(tx *store.Tx) error {
 		if err := tx.LockLane(lane); err != nil {
 			return err
@@ -233,7 +239,7 @@ func (l *Lease) setBack(tx *store.Tx, cause error, interrupted bool) error {
 		}
 	}
 	if first := l.jobs[0]; !interrupted {
-		l.queue.log.Warn("a job did not succeed", "kind", first.Kind, "id", first.ID, "status", first.Status, "attempts", first.Attempts, "error", message)
+		l.queue.log.Log(context.Background(), l.loudness, "a job did not succeed", "kind", first.Kind, "id", first.ID, "status", first.Status, "attempts", first.Attempts, "error", message)
 	}
 	l.queue.wakeAfter(tx, l.kind.Name, next)
 	if err := l.queue.update(tx, l.jobs); err != nil {

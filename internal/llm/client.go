@@ -36,6 +36,7 @@ type Client struct {
 	endpoint
 	config   Config
 	format   format
+	turns    chan struct{}           // nil for no limit
 	accepted atomic.Pointer[options] // what the provider is known to take
 }
 
@@ -87,6 +88,12 @@ func New(config Config) (*Client, error) {
 	case provider.Name == "openai" && provider.hosts(config.URL):
 		first.limitField = "max_completion_tokens"
 	}
+	if provider.Name == "ollama" {
+		config.Parallel = cmp.Or(config.Parallel, 2)
+	}
+	if config.Parallel > 0 {
+		c.turns = make(chan struct{}, config.Parallel)
+	}
 	c.accepted.Store(&first)
 	c.endpoint, err = newEndpoint(config.Model, config.URL, config.Key, route, cmp.Or(config.Timeout, DefaultTimeout))
 	if err != nil {
@@ -105,6 +112,14 @@ func (c *Client) Config() Config {
 // Complete makes one call. If the provider refuses an optional field, it asks
 // again without, and remembers. It does not wait out a failure: see [Error].
 func (c *Client) Complete(ctx context.Context, req Request) (Reply, error) {
+	if c.turns != nil {
+		select {
+		case c.turns <- struct{}{}:
+			defer func() { <-c.turns }()
+		case <-ctx.Done():
+			return Reply{}, ctx.Err()
+		}
+	}
 	known := c.accepted.Load()
 	for o := *known; ; {
 		reply, err := c.complete(ctx, req, o)

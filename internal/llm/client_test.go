@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -149,6 +150,29 @@ func TestSilentModelTimesOut(t *testing.T) {
 	if got := failure(t, config); !got.Temporary || !strings.Contains(got.Error(), "within 20ms") {
 		t.Errorf("got %+v", *got)
 	}
+}
+
+func TestParallelLimitsCallsAtOnce(t *testing.T) {
+	var inside atomic.Int64
+	config := llmtest.New(t, func(llmtest.Call) llmtest.Reply {
+		defer inside.Add(-1)
+		if inside.Add(1) > 1 {
+			t.Error("two calls at once")
+		}
+		time.Sleep(5 * time.Millisecond)
+		return llmtest.Reply{Text: "ok"}
+	}).Config()
+	config.Parallel = 1
+	c := client(t, config)
+	var calls sync.WaitGroup
+	for range 5 {
+		calls.Go(func() {
+			if _, err := c.Complete(t.Context(), request); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	calls.Wait()
 }
 
 func TestRedirectIsNotFollowed(t *testing.T) {

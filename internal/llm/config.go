@@ -25,6 +25,9 @@ type Config struct {
 
 	Timeout         time.Duration // of one call
 	MaxOutputTokens int
+	// Parallel is the most calls at once; others wait their turn before their timeout
+	// starts. Zero is no limit, or two for Ollama, which answers one call at a time.
+	Parallel int
 	// Overrides are fields put into every request. A nil value removes one.
 	Overrides map[string]any
 
@@ -111,7 +114,7 @@ func (p Provider) route(baseURL, route string) (*url.URL, error) {
 func (c Config) validate() error {
 	p := c.Prices
 	switch {
-	case c.Timeout < 0 || c.MaxOutputTokens < 0 || c.DailyTokens < 0 || !(min(c.DailyCost, p.Input, p.Cached, p.Output) >= 0):
+	case c.Timeout < 0 || c.MaxOutputTokens < 0 || c.Parallel < 0 || c.DailyTokens < 0 || !(min(c.DailyCost, p.Input, p.Cached, p.Output) >= 0):
 		return memory.Invalidf("the language model's timeout, limits, prices and caps must not be negative")
 	case c.DailyCost > 0 && p.Input == 0 && p.Output == 0:
 		return memory.Invalidf("a daily cap in money needs the language model's prices: set them, or cap tokens instead")

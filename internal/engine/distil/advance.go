@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/loci/loci/internal/engine/admit"
 	"github.com/loci/loci/internal/engine/curate"
 	"github.com/loci/loci/internal/jobs"
 	"github.com/loci/loci/internal/record"
@@ -12,22 +11,18 @@ import (
 	"github.com/loci/loci/memory"
 )
 
-const cutOffNotice = "the model's reply was cut off, so facts may be missing; the turns are kept, and `loci jobs backfill` reads them again"
-
 // advance retires the turns that the round has read, and saves or finishes its jobs and their events.
 func (w *write) advance(lease *jobs.Lease) error {
 	log := store.Extraction{Owner: w.owner, Outcome: outcome(w.kept > 0, w.result.Incomplete), Facts: w.kept, Dropped: w.result.Dropped}
+	w.shares[0].added.Dropped = w.result.Dropped // a fact with no valid source belongs to no add in particular
 	var read []int64
 	for _, s := range w.shares {
 		next, done := w.progressAfter(s)
 		read = append(read, done...)
-		if err := w.report(s, next); err != nil {
-			return err
-		}
 		if len(next.Seqs) == 0 {
 			log.Adds++
 		}
-		if err := save(lease, w.p.Tx(), s.job, next); err != nil {
+		if err := w.save(lease, s.job, next); err != nil {
 			return err
 		}
 	}
@@ -37,30 +32,24 @@ func (w *write) advance(lease *jobs.Lease) error {
 	return w.p.LogExtraction(log)
 }
 
-func save(lease *jobs.Lease, tx *store.Tx, job *store.Job, next progress) error {
+// save stores what is left of a job or, if nothing is, ends it and its event.
+func (w *write) save(lease *jobs.Lease, job *store.Job, next progress) error {
 	if len(next.Seqs) == 0 {
-		return lease.Finish(tx, job)
+		if err := w.p.ChangeEvent(w.owner, job.ID, next.Done.settle); err != nil {
+			return err
+		}
+		return lease.Finish(w.p.Tx(), job)
 	}
 	payload, err := json.Marshal(next)
 	if err != nil {
 		return err
 	}
-	return lease.Save(tx, job, payload)
-}
-
-func outcome(stored, incomplete bool) memory.Outcome {
-	switch {
-	case incomplete:
-		return memory.OutcomeIncomplete
-	case stored:
-		return memory.OutcomeStored
-	}
-	return memory.OutcomeNothing
+	return lease.Save(w.p.Tx(), job, payload)
 }
 
 // progressAfter returns what is left of a job, and those of its turns whose facts are all stored now.
 func (w *write) progressAfter(s *share) (next progress, read []int64) {
-	next = progress{Seqs: s.Seqs[s.taken:], Guide: s.Guide, Incomplete: s.Incomplete}
+	next = progress{Seqs: s.Seqs[s.taken:], Guide: s.Guide, Done: s.Done.plus(s.added)}
 	// Facts come in the order of the messages, so a reply that was cut off covers those before its last.
 	covered := len(w.shown)
 	if w.result.Incomplete {
@@ -76,7 +65,7 @@ func (w *write) progressAfter(s *share) (next progress, read []int64) {
 		}
 		now := w.held[shown.turn.ID]
 		cut := n >= covered || shown.from > 0 && s.Partial.Cut
-		next.Incomplete = next.Incomplete || cut
+		next.Done.Incomplete = next.Done.Incomplete || cut
 		switch {
 		case now == nil:
 		case !now.SameKeys(shown.turn):
@@ -92,32 +81,6 @@ func (w *write) progressAfter(s *share) (next progress, read []int64) {
 	next.Seqs = slices.Concat(edited, next.Seqs)
 	return next, slices.DeleteFunc(slices.Clone(s.Seqs[:s.taken]), func(seq int64) bool {
 		return slices.Contains(edited, seq) || slices.Contains(unread, seq)
-	})
-}
-
-// report brings an add's event up to date.
-func (w *write) report(s *share, next progress) error {
-	return w.p.ChangeEvent(w.owner, s.job.ID, func(event *memory.Event) {
-		for _, result := range w.results[s] {
-			if !slices.ContainsFunc(event.Results, func(r memory.Result) bool { return r.ID == result.ID }) {
-				event.Results = append(event.Results, result)
-			}
-		}
-		if w.masked[s] > 0 {
-			event.Masked += w.masked[s]
-			event.Notices = append(event.Notices, admit.MaskedNotice(w.masked[s])...)
-		}
-		if event.Error = ""; s == w.shares[0] {
-			event.Dropped += w.result.Dropped // a fact with no valid source belongs to no add in particular
-		}
-		if len(next.Seqs) > 0 {
-			return
-		}
-		stored := slices.ContainsFunc(event.Results, func(r memory.Result) bool { return r.Action == memory.Added })
-		event.Status, event.Outcome, event.CompletedAt = memory.Succeeded, outcome(stored, next.Incomplete), record.Now()
-		if next.Incomplete {
-			event.Notices = append(event.Notices, cutOffNotice)
-		}
 	})
 }
 

@@ -37,13 +37,13 @@ func (e *Engine) Kind() jobs.Kind {
 	return jobs.Kind{Name: JobKind, Handle: e.handle, Changed: mirror, Join: 64, Workers: 8}
 }
 
-// progress is a job's payload: the turns that are still to be read.
+// progress is a job's payload: the turns that are still to be read, and what came of the others.
 type progress struct {
 	Seqs  []int64      `json:"seqs"`
 	Guide memory.Guide `json:"guide,omitzero"`
 	// Partial is set while the first turn, a long one, is read piece by piece.
-	Partial    partial `json:"partial,omitzero"`
-	Incomplete bool    `json:"incomplete,omitempty"` // a reply was cut off
+	Partial partial `json:"partial,omitzero"`
+	Done    account `json:"done,omitzero"`
 }
 
 type partial struct {
@@ -116,12 +116,15 @@ func mirror(tx *store.Tx, changed []*store.Job) error {
 	}
 	for _, job := range changed {
 		if err := p.ChangeEvent(job.Owner, job.ID, func(event *memory.Event) {
-			event.Status, event.Error, event.Outcome, event.CompletedAt = job.Status, job.Error, "", time.Time{}
+			event.Status, event.Error, event.Outcome, event.Results, event.CompletedAt = job.Status, job.Error, "", nil, time.Time{}
 			if job.Status == memory.Running && event.StartedAt.IsZero() {
 				event.StartedAt = record.Now()
 			}
 			if job.Status == memory.Failed {
 				event.Outcome, event.CompletedAt = memory.OutcomeFailed, record.Now()
+				if todo, err := progressOf(job); err == nil {
+					event.Results = todo.Done.results() // the facts of its earlier calls stay
+				}
 			}
 		}); err != nil {
 			return err

@@ -20,14 +20,12 @@ type write struct {
 	now    time.Time
 	result extract.Result
 	// held has each record once, as it now stands, so that changes to it add up.
-	held    map[string]*record.Record
-	results map[*share][]memory.Result
-	masked  map[*share]int
-	kept    int
+	held map[string]*record.Record
+	kept int
 }
 
 func beginWrite(tx *store.Tx, r *round, result extract.Result) (w *write, err error) {
-	w = &write{round: r, now: record.Now(), result: result, results: map[*share][]memory.Result{}, masked: map[*share]int{}}
+	w = &write{round: r, now: record.Now(), result: result}
 	if w.p, err = tx.Partition(record.Partition(r.owner)); err != nil {
 		return nil, err
 	}
@@ -83,7 +81,7 @@ func (w *write) void(d draft) bool {
 	return slices.ContainsFunc(d.Sources, func(n int) bool { return w.still(w.shown[n].turn) == nil })
 }
 
-// storeFact stores a new fact, or adds its sources to the one that it repeats, and returns that record.
+// storeFact stores a new fact, or adds its sources to the one that it repeats, and returns that record, if any.
 func (w *write) storeFact(d draft) (*record.Record, error) {
 	turn := w.still(w.shown[d.primary].turn)
 	fact, err := w.repeated(d, turn)
@@ -91,6 +89,13 @@ func (w *write) storeFact(d draft) (*record.Record, error) {
 		return nil, err
 	}
 	action := memory.None
+	if d.parrot {
+		// The add is told that the fact is held, and nothing changes.
+		if w.result.Dropped++; fact != nil {
+			w.shown[d.primary].share.added.note(fact, action)
+		}
+		return nil, nil
+	}
 	if fact == nil {
 		fact, action = d.record, memory.Added
 		fact.StoredAt, fact.UpdatedAt = w.now, w.now
@@ -106,16 +111,14 @@ func (w *write) storeFact(d draft) (*record.Record, error) {
 	for _, n := range d.Sources {
 		source := w.shown[n]
 		fact.SourceIDs = appendNew(fact.SourceIDs, source.turn.ID)
-		if !slices.ContainsFunc(w.results[source.share], func(r memory.Result) bool { return r.ID == fact.ID }) {
-			w.results[source.share] = append(w.results[source.share], fact.Result(action))
-		}
+		source.share.added.note(fact, action)
 	}
 	for _, n := range d.Related {
 		if other := w.still(w.known[n]); other != nil && other != fact {
 			fact.LinkedIDs = appendNew(fact.LinkedIDs, other.ID)
 		}
 	}
-	w.masked[w.shown[d.primary].share] += d.masked
+	w.shown[d.primary].share.added.Masked += d.masked
 	w.kept++
 	return fact, w.p.Put(fact)
 }

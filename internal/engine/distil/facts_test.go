@@ -105,6 +105,37 @@ func TestCorrectionSeesAFactWithNoWordInCommon(t *testing.T) {
 	}
 }
 
+func TestOnlyARealRestatementBecomesASource(t *testing.T) {
+	w := open(t, func(c call) reply {
+		return llmtest.Facts(fact{Text: c.Texts("known")[0], Sources: []int{0}, Repeats: new(0)})
+	})
+	for _, c := range []struct {
+		known, said string
+		sources     int
+	}{
+		{"Lives in Ghent", "I moved to Porto last week and my sister Noor is a pharmacist.", 0},
+		{"Lives in Ghent", "My dog is a beagle and I love tacos", 0},
+		{"Lives in Ghent", "I moved to Porto", 0},
+		{"Is vegetarian", "I never eat meat", 1},
+		{"Ana has a cat", "My kitten is asleep", 1},
+		{"User is a physician", "I work as a doctor at the hospital", 1},
+		{"User dislikes flying", "Planes terrify me", 1},
+		{"User is allergic to sesame", "Tahini gives me hives", 1},
+		{"用户是素食者", "我从来不吃肉", 1},
+	} {
+		must(w.DeleteAll(t.Context(), memory.DeleteAllRequest{}))
+		w.add(memory.AddRequest{Text: c.known})
+		if event := w.say(c.said); len(w.first(event).SourceIDs) != c.sources || event.Dropped != 1-c.sources {
+			t.Errorf("%q after %q: %+v", c.said, c.known, w.first(event))
+		}
+	}
+	must(w.DeleteAll(t.Context(), memory.DeleteAllRequest{}))
+	w.add(memory.AddRequest{Text: "Lives in Ghent"})
+	w.model.SetScript(llmtest.Sequence(llmtest.Facts(fact{Text: "Has a beagle", Sources: []int{0}, Repeats: new(0)})))
+	w.say("My dog is a beagle")
+	w.wantListed("", "Has a beagle", "Lives in Ghent")
+}
+
 func TestRecallDoesNotFeedBackIntoCapture(t *testing.T) {
 	w := open(t, func(c call) reply {
 		return llmtest.Facts(fact{Text: "Likes tabs best", Sources: []int{1}, Repeats: new(c.Known("tabs"))})

@@ -91,6 +91,7 @@ type draft struct {
 	record  *record.Record
 	primary int // the source whose time, speaker and metadata it takes
 	masked  int
+	parrot  bool // see [Engine.parrots]
 }
 
 // commit stores the round's facts, and moves its jobs on.
@@ -103,6 +104,11 @@ func (e *Engine) commit(ctx context.Context, lease *jobs.Lease, r *round, result
 	}
 	if err := e.prepare(ctx, records); err != nil {
 		return err
+	}
+	for i := range drafts {
+		if err := e.doubt(ctx, r, &drafts[i]); err != nil {
+			return err
+		}
 	}
 	return lease.Commit(ctx, func(tx *store.Tx) error {
 		w, err := beginWrite(tx, r, result)

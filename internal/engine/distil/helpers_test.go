@@ -23,12 +23,12 @@ func must[T any](value T, err error) T { return locitest.Must(value, err) }
 // world is a store, a scripted model, and the memory of the user "ana".
 type world struct {
 	memory.Service
-	t     *testing.T
+	t     testing.TB
 	e     *engine.Engine
 	model *llmtest.Server
 }
 
-func open(t *testing.T, script llmtest.Script, tune ...func(*engine.Options)) *world {
+func open(t testing.TB, script llmtest.Script, tune ...func(*engine.Options)) *world {
 	w := &world{t: t, model: llmtest.New(t, script)}
 	opts := engine.Options{LLM: w.model.Config()}
 	for _, change := range tune {

@@ -31,7 +31,8 @@ type round struct {
 type share struct {
 	job *store.Job
 	progress
-	taken int // how many of Seqs the round reads to their end, or passes over
+	taken int     // how many of Seqs the round reads to their end, or passes over
+	added account // by this round
 }
 
 // piece is the part of a turn that a message shows.
