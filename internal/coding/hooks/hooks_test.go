@@ -162,6 +162,7 @@ func TestEveryHostRecallsCapturesAndCheckpoints(t *testing.T) {
 			expectSilence(t, fire(promptArrives, fields{"prompt": "Write a haiku about autumn leaves"}))
 			expect(t, fire(promptArrives, fields{"prompt": question}), cents, "not French", "not EADDRINUSE")
 			expectSilence(t, fire(promptArrives, fields{"prompt": question}))
+			expectSilence(t, fire(commandEnds, fields{"tool_input": fields{"command": "ls foo"}, "tool_response": "Exit code 2\nls: cannot access 'foo': No such file or directory"}))
 			expect(t, fire(commandEnds, c.failure), portFix)
 
 			for range 2 {
@@ -196,6 +197,20 @@ func TestCaptureTakesEachTurnOnceThoughTheTranscriptLags(t *testing.T) {
 	ask := fields{"prompt": "What did you rename the flag to?"}
 	expectSilence(t, a.fire("claude", "UserPromptSubmit", ask))
 	expect(t, a.fire("claude", "UserPromptSubmit", with(ask, "session_id", "s2")), "--drain")
+}
+
+func TestHookSpeaksInALargeProject(t *testing.T) {
+	a := newAgent(t)
+	a.remember(memory.AddRequest{Text: "Integration tests need Docker running; start it with colima start."})
+	locitest.Must(a.memory.Import(t.Context(), func(yield func(memory.Portable) bool) {
+		for i := 0; i < 600 && yield(memory.Portable{Memory: memory.Memory{Type: memory.Semantic, Text: fmt.Sprint("Ticket ", i, " is closed")}}); i++ {
+		}
+	}, memory.ImportOptions{}))
+	if notes, _ := a.stored(memory.Semantic); len(notes) != 601 {
+		t.Fatalf("%d notes", len(notes))
+	}
+	expectSilence(t, a.fire("claude", "UserPromptSubmit", fields{"prompt": "Write a haiku about autumn leaves"}))
+	expect(t, a.fire("claude", "UserPromptSubmit", fields{"prompt": "run the integration tests"}), "colima")
 }
 
 func TestForkCapturesOnlyItsOwnTurns(t *testing.T) {

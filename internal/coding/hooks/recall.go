@@ -153,7 +153,7 @@ func (h *hook) knownFixes(ctx context.Context, failure string) (string, error) {
 	h.relevant(ctx, service, failure, fixTokens, &a)
 	// A note may name the command and only hint at the error.
 	if command := clean(h.input.command, errorLineTokens); len(a.blocks) == 0 && a.err == nil && command != "" {
-		h.relevant(ctx, service, command+" fails: "+failure, fixTokens, &a)
+		h.relevant(ctx, service, command+"\n"+failure, fixTokens, &a)
 	}
 	return a.result()
 }
