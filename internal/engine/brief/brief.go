@@ -23,8 +23,10 @@ const (
 	recentWindow = 15 * time.Minute
 	// tokensPerHit is about what the shortest lines cost, and so how many hits a budget could use.
 	tokensPerHit = 20
-	// askedScore is what the best hit must reach when a caller asks for context.
-	askedScore = recall.SpeakScore * 0.6
+	// A caller who asks for context has set the budget aside for it, so the bars for
+	// the best hit and for the others are lower than a hook's.
+	askedScore = recall.SpeakScore * 0.7
+	askedNoise = recall.NoiseScore / 8
 	maxTokens  = 10_000_000
 )
 
@@ -140,12 +142,14 @@ func relevant(req memory.ContextRequest, hits []recall.Found) []recall.Found {
 	if len(hits) == 0 || req.MinScore == 0 && !worthSaying(req, hits[0]) {
 		return nil
 	}
-	least := cmp.Or(req.MinScore, recall.NoiseScore)
+	least := cmp.Or(req.MinScore, askedNoise)
+	if req.RelevantOnly {
+		least = cmp.Or(req.MinScore, recall.NoiseScore)
+	}
 	return slices.DeleteFunc(hits, func(hit recall.Found) bool { return hit.Score < least })
 }
 
-// worthSaying judges the best hit. A caller who asks for context loses more by
-// silence than a hook does, and a question about a speaker is never beside the point.
+// worthSaying judges the best hit. A question about a speaker is never beside the point.
 func worthSaying(req memory.ContextRequest, best recall.Found) bool {
 	if req.RelevantOnly {
 		return best.Score >= recall.SpeakScore
