@@ -35,6 +35,11 @@ DO $$ DECLARE name text; BEGIN
 	END LOOP;
 END $$;`
 
+// guardWrite keeps a frozen node from holding its locks for ever, and has the
+// commit reach the disk even on a server that is set not to wait for that.
+const guardWrite = `SELECT set_config('idle_in_transaction_session_timeout', '60s', true),
+	CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END`
+
 type postgresDB struct {
 	pool       *pgxpool.Pool
 	name       string
@@ -44,7 +49,8 @@ type postgresDB struct {
 func openPostgres(ctx context.Context, url string, _ *slog.Logger) (dialect, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
-		return nil, memory.Invalidf("the PostgreSQL URL is not valid: %w", err)
+		// The parser's message quotes the URL, and cannot find the password in one that is broken.
+		return nil, memory.Invalidf("the PostgreSQL URL is not valid: write postgres://user:password@host:port/database, percent-encode special characters, and check its options")
 	}
 	server := config.ConnConfig
 	// PgBouncer in transaction mode cannot keep named statements.
@@ -73,6 +79,7 @@ func (db *postgresDB) begin(ctx context.Context, mode mode, tenant string) (conn
 		opening.Queue(`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`)
 	case write:
 		opening.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
+		opening.Queue(guardWrite)
 	}
 	opening.Queue(`SELECT set_config('loci.tenant', $1, true)`, tenant)
 	return &postgresConn{db: db, held: held, mode: mode, queued: opening}, nil
@@ -224,6 +231,14 @@ func (c *postgresConn) upgrade(ctx context.Context, script string, version int) 
 		return fmt.Errorf("%w: give loci a database or schema of its own", err)
 	}
 	return c.db.explain(ctx, err)
+}
+
+func (*postgresConn) checks() (damage, risks []string) {
+	return nil, []string{
+		`SELECT 'the role ' || rolname || ' is exempt from row-level security, which backs up the wall between tenants: connect as an ordinary role'
+			FROM pg_roles WHERE rolname = current_user AND (rolsuper OR rolbypassrls)`,
+		`SELECT 'the server has fsync off, so a power cut can lose acknowledged writes: turn it on' WHERE current_setting('fsync') = 'off'`,
+	}
 }
 
 // commit erases logically only: the server's vacuum frees the bytes later.

@@ -82,6 +82,12 @@ func createPrivate(path string) error {
 	return file.Close()
 }
 
+// fileURI names a database so that its write-ahead log gets the same permissions.
+func fileURI(path string) string {
+	uri := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(path), RawQuery: "modeof=" + strings.ReplaceAll(url.QueryEscape(path), "+", "%20")}
+	return uri.String()
+}
+
 func (db *sqliteDB) pool(size int32, pragmas string) (*puddle.Pool[*sqliteHandle], error) {
 	return puddle.NewPool(&puddle.Config[*sqliteHandle]{
 		MaxSize:     size,
@@ -95,9 +101,7 @@ func (db *sqliteDB) pool(size int32, pragmas string) (*puddle.Pool[*sqliteHandle
 }
 
 func (db *sqliteDB) connect(ctx context.Context, pragmas string) (*sqliteHandle, error) {
-	// modeof gives the write-ahead log the permissions of the database.
-	uri := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(db.path), RawQuery: "modeof=" + strings.ReplaceAll(url.QueryEscape(db.path), "+", "%20")}
-	conn, err := sqlite3.Open(uri.String())
+	conn, err := sqlite3.Open(fileURI(db.path))
 	if err != nil {
 		return nil, db.explain(ctx, err)
 	}
@@ -208,6 +212,13 @@ func (c *sqliteConn) format(ctx context.Context) (version int, err error) {
 
 func (c *sqliteConn) upgrade(ctx context.Context, script string, version int) error {
 	return c.db.explain(ctx, c.conn.Exec(script+assumeLargeTenants+fmt.Sprintf("PRAGMA user_version = %d; PRAGMA application_id = %d", version, applicationID)))
+}
+
+func (*sqliteConn) checks() (damage, risks []string) {
+	return []string{
+		`SELECT integrity_check FROM pragma_integrity_check WHERE integrity_check <> 'ok'`,
+		`SELECT DISTINCT 'rows in ' || "table" || ' have lost their row in ' || parent FROM pragma_foreign_key_check`,
+	}, nil
 }
 
 func (c *sqliteConn) commit(ctx context.Context, erased bool) error {

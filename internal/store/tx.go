@@ -31,6 +31,8 @@ type conn interface {
 	format(ctx context.Context) (int, error)
 	// upgrade runs the statements that lead to a format version.
 	upgrade(ctx context.Context, script string, version int) error
+	// checks returns queries, each row of which describes damage, or a setting that is a risk.
+	checks() (damage, risks []string)
 	// commit ends the transaction; erased asks that deleted bytes leave the disk too.
 	commit(ctx context.Context, erased bool) error
 	// release rolls back what was not committed.

@@ -113,15 +113,12 @@ func (m *Models) current(ctx context.Context) (*opened, error) {
 	if current := m.active.Load(); current != nil && current.Generation >= held.Generation {
 		return current, nil
 	}
-	name := cmp.Or(canonical(m.Config.Name), held.Name, encoder.DefaultModel)
-	if held.Generation != 0 && name != held.Name {
-		if name == None {
-			return &opened{}, nil // the way out when offline; upkeep adds the vectors later
-		}
-		// Only a folder can be the same model under another name.
-		if !filepath.IsAbs(name) && !filepath.IsAbs(held.Name) {
-			return nil, mismatch(held, name)
-		}
+	name := m.wanted(held)
+	switch {
+	case name == None && held.Generation != 0 && held.Name != None:
+		return &opened{}, nil // the way out when offline; upkeep adds the vectors later
+	case clashes(held, name):
+		return nil, mismatch(held, name)
 	}
 	current, err := m.open(ctx, name, held)
 	if m.Config.Encoder.Offline && errors.Is(err, encoder.ErrNotDownloaded) {
@@ -142,6 +139,40 @@ func (m *Models) current(ctx context.Context) (*opened, error) {
 	return current, nil
 }
 
+// Try embeds a text with the model that an add would use, and returns its name.
+// It changes nothing: a new store stays free to take another.
+func (m *Models) Try(ctx context.Context) (string, error) {
+	m.opening.Lock()
+	defer m.opening.Unlock()
+	held, err := m.Store.Model(ctx)
+	if err != nil {
+		return "", err
+	}
+	name := m.wanted(held)
+	if clashes(held, name) && name != None {
+		return name, mismatch(held, name)
+	}
+	model, err := m.open(ctx, name, held)
+	if err != nil || model.embedder == nil {
+		return name, err
+	}
+	if held.Generation != 0 && held.Fingerprint != model.Fingerprint {
+		return name, mismatch(held, name)
+	}
+	_, err = model.embedder.EmbedQuery(ctx, "Is the model working?")
+	return name, err
+}
+
+func (m *Models) wanted(held store.Model) string {
+	return cmp.Or(canonical(m.Config.Name), held.Name, encoder.DefaultModel)
+}
+
+// clashes reports whether the name alone rules a model out, which saves its
+// download. Only a folder can be the store's model under another name.
+func clashes(held store.Model, name string) bool {
+	return held.Generation != 0 && name != held.Name && !filepath.IsAbs(name) && !filepath.IsAbs(held.Name)
+}
+
 // adopt proposes a model for a generation, and returns the one that the store has then.
 func (m *Models) adopt(ctx context.Context, model store.Model, generation int64) (store.Model, error) {
 	model.Generation = generation
@@ -160,7 +191,7 @@ func (m *Models) Switch(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	name = cmp.Or(canonical(name), canonical(m.Config.Name), held.Name, encoder.DefaultModel)
+	name = cmp.Or(canonical(name), m.wanted(held))
 	next, err := m.open(ctx, name, store.Model{})
 	if err != nil {
 		return err
