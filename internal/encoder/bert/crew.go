@@ -13,24 +13,27 @@ const (
 	// patience is how many times a core looks for work, or for its end, before it lets other goroutines run.
 	patience = 1 << 15
 	// A helper that keeps its leader waiting for stall has lost its core, probably to another process.
-	// Passes then work alone for rest.
-	stall = 500 * time.Microsecond
-	rest  = 250 * time.Millisecond
+	// Passes then work alone for rest, which doubles while that keeps happening.
+	stall        = 500 * time.Microsecond
+	rest         = 50 * time.Millisecond
+	maxDoublings = 7
 )
 
 var (
 	running   atomic.Int32 // passes under way in this process
 	restUntil atomic.Pointer[time.Time]
+	stalls    atomic.Int32 // less one for each pass since that helpers did their share of
 )
 
 // crew spreads each step of a pass over idle cores. A step takes tens of microseconds, less than waking a
 // goroutine does, so helpers spin. Parts go to whoever claims them, so the leader never waits for a helper
 // that is late or has left.
 type crew struct {
-	size int
-	help func()
-	pass *Pass
-	step func(p *Pass, part, parts int)
+	size       int
+	steps, led int // in this pass: the steps, and the parts that the leader did itself
+	help       func()
+	pass       *Pass
+	step       func(p *Pass, part, parts int)
 
 	_                     [64]byte // keeps the spinning off the leader's cache lines
 	unclaimed, unfinished atomic.Int32
@@ -57,6 +60,7 @@ func (c *crew) gather(cores int) {
 		return
 	}
 	c.size = max(1, min(cores, maxCrew, runtime.GOMAXPROCS(0)))
+	c.steps, c.led = 0, 0
 	c.wanted.Store(true)
 	for range c.size - 1 {
 		go c.help()
@@ -65,6 +69,9 @@ func (c *crew) gather(cores int) {
 
 func (c *crew) dismiss() {
 	c.wanted.Store(false)
+	if n := stalls.Load(); n > 0 && c.helped() && 2*c.led < 3*c.steps {
+		stalls.CompareAndSwap(n, n-1)
+	}
 	running.Add(-1)
 }
 
@@ -80,7 +87,8 @@ func (c *crew) share(p *Pass, step func(p *Pass, part, parts int)) {
 	c.unfinished.Store(int32(c.size))
 	c.unclaimed.Store(int32(c.size))
 	began := time.Now()
-	for c.work() {
+	for c.steps++; c.work(); {
+		c.led++
 	}
 	worked := time.Since(began)
 	for looks := 1; c.unfinished.Load() > 0; looks++ {
@@ -89,7 +97,9 @@ func (c *crew) share(p *Pass, step func(p *Pass, part, parts int)) {
 		}
 	}
 	if time.Since(began) > 2*worked+stall {
-		until := time.Now().Add(rest)
+		n := stalls.Load()
+		stalls.Store(min(n+1, maxDoublings))
+		until := time.Now().Add(rest << n)
 		restUntil.Store(&until)
 		c.wanted.Store(false)
 		c.size = 1
