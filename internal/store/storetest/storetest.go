@@ -21,19 +21,14 @@ const PostgresVariable = "LOCI_TEST_POSTGRES"
 func SQLite(t testing.TB) string { return filepath.Join(t.TempDir(), "loci.db") }
 
 // Postgres returns the URL of a new database, which is dropped with the test.
-// Without a server it skips the test, or fails it in CI.
 func Postgres(t testing.TB) string {
 	t.Helper()
 	server := os.Getenv(PostgresVariable)
-	if server == "" && os.Getenv("LOCI_TEST_ALL") != "" {
-		t.Fatalf("%s is not set", PostgresVariable)
-	} else if server == "" {
-		t.Skipf("PostgreSQL was left out: set %s to a server's URL to include it", PostgresVariable)
+	if server == "" {
+		LeaveOut(t, "PostgreSQL", "set "+PostgresVariable+" to a server's URL")
 	}
 	location, err := url.Parse(server)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	name := "loci_test_" + strings.ToLower(rand.Text())
 	administer(t, server, "CREATE DATABASE "+name)
 	t.Cleanup(func() { administer(t, server, "DROP DATABASE "+name+" WITH (FORCE)") })
@@ -44,13 +39,10 @@ func Postgres(t testing.TB) string {
 func administer(t testing.TB, server, statement string) {
 	ctx := context.Background()
 	conn, err := pgx.Connect(ctx, server)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	defer conn.Close(ctx)
-	if _, err := conn.Exec(ctx, statement); err != nil {
-		t.Fatal(err)
-	}
+	_, err = conn.Exec(ctx, statement)
+	check(t, err)
 }
 
 // OnBoth runs a test once for each database, with the location of a new store.
