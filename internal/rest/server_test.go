@@ -106,6 +106,8 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 		exchange{add, `{"messages": "a", "timezone": "Mars/Olympus", ` + ana + `}`, 400, want{"detail": "~Mars/Olympus"}},
 		exchange{add, `{"messages": "a", "metadata": ` + nested(100_000, `{"a":`, "}") + `}`, 400, want{"detail": "~depth"}},
 		exchange{add, `{` + ana + `}`, 400, nil},
+		exchange{"PUT /v1/batch/", `{"memories": [` + strings.Repeat("{},", 300_000) + `{}]}`, 413, want{"detail": "~JSON values"}},
+		exchange{add, `{"ignored": "` + strings.Repeat(`\",`, 600_000) + `"}`, 400, want{"detail": "~own"}},
 		exchange{add, `null`, 400, nil},
 		exchange{add, `{"messages": "` + strings.Repeat("a", memory.MaxTextBytes+1) + `", ` + ana + `}`, 413, nil},
 		exchange{search, `{"query": "a", "filters": ` + nested(1000, `{"NOT":`, "}") + `}`, 400, nil},

@@ -72,15 +72,18 @@ func splitRecords(body []byte) (items [][]byte, err error) {
 		}
 		return len(items) <= maxImportRecords
 	}
-	if body = bytes.TrimLeft(body, "\uFEFF \t\r\n"); !bytes.HasPrefix(body, []byte("[")) {
+	switch body = bytes.TrimLeft(body, "\uFEFF \t\r\n"); {
+	case !bytes.HasPrefix(body, []byte("[")):
 		bytes.Lines(body)(keep)
-	} else if err = wire.Unmarshal("the request body", body, new(json.RawMessage)); err == nil {
+	case json.Valid(body):
 		gjson.ParseBytes(body).ForEach(func(_, item gjson.Result) bool { return keep([]byte(item.Raw)) })
+	default:
+		return nil, wire.Unmarshal("the request body", body, new(json.RawMessage)) // which names the fault
 	}
 	if len(items) > maxImportRecords {
 		return nil, memory.Errorf(memory.ErrTooLarge, "an import takes at most %d records at a time: send it in parts", maxImportRecords)
 	}
-	return items, err
+	return items, nil
 }
 
 func importRecords(c *call, query importQuery, _ none) (report memory.ImportReport, err error) {

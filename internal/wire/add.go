@@ -143,7 +143,7 @@ func (o *Owner) takeIDs(filter map[string]any) error {
 		case string, json.Number:
 			id := ID(fmt.Sprint(value))
 			if *field.id != "" && *field.id != id {
-				return memory.Invalidf("%s is given as both %q and %q", field.name, *field.id, id)
+				return memory.Invalidf("%s is given as both %.60q and %.60q", field.name, *field.id, id)
 			}
 			*field.id = id
 		default:

@@ -1,12 +1,8 @@
 package wire
 
 import (
-	"bytes"
-	"cmp"
-	"encoding/json"
 	"errors"
 	"net/http"
-	"unicode/utf8"
 
 	"github.com/loci/loci/memory"
 )
@@ -62,35 +58,4 @@ func (e Error) Value() error {
 		}
 	}
 	return errors.New(e.Detail)
-}
-
-// Unmarshal reads JSON that a caller wrote; what names it in the error, which is
-// a [memory.ErrInvalid] that gives the cause. Unknown fields are ignored.
-func Unmarshal(what string, data []byte, into any) error {
-	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
-	if !utf8.Valid(data) {
-		return memory.Invalidf("%s is not UTF-8: encode it as UTF-8", what)
-	}
-	err := json.Unmarshal(data, into)
-	if err == nil {
-		return nil
-	}
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return memory.Invalidf("%s is not valid JSON: %w (at byte %d)", what, err, syntax.Offset)
-	}
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return memory.Invalidf("%s must be %s, not %s", cmp.Or(fieldPath(wrong.Field), what), jsonKind(wrong.Type), wrong.Value)
-	}
-	return memory.Invalidf("%s: %w", what, err)
-}
-
-// fieldPath drops the names of embedded Go types from the decoder's path to a field.
-func fieldPath(path string) string {
-	var kept [][]byte
-	for part := range bytes.SplitSeq([]byte(path), []byte(".")) {
-		if len(part) > 0 && (part[0] < 'A' || part[0] > 'Z') {
-			kept = append(kept, part)
-		}
-	}
-	return string(bytes.Join(kept, []byte(".")))
 }

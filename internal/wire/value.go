@@ -6,9 +6,7 @@
 package wire
 
 import (
-	"bytes"
 	"encoding/json"
-	"reflect"
 	"strings"
 	"time"
 
@@ -86,7 +84,13 @@ func (id *ID) UnmarshalJSON(data []byte) error { return decodeScalar(data, (*str
 
 func isNumber(data []byte) bool { return data[0] == '-' || '0' <= data[0] && data[0] <= '9' }
 
+// maxScalar leaves room for the longest id with every character escaped.
+const maxScalar = 8 * memory.MaxIDBytes
+
 func decodeScalar(data []byte, into *string) error {
+	if len(data) > maxScalar {
+		return memory.Invalidf("an id or a time is %d bytes long; the limit is %d", len(data), memory.MaxIDBytes)
+	}
 	if isNumber(data) {
 		*into = string(data)
 		return nil
@@ -241,17 +245,6 @@ func pick(item any, fields map[string]bool) (map[string]json.RawMessage, error) 
 	return picked, nil
 }
 
-// Marshal is [json.Marshal] that leaves <, > and & readable.
-func Marshal(v any) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(v); err != nil {
-		return nil, err
-	}
-	return out.Bytes()[:out.Len()-1], nil
-}
-
 func orNull[T comparable](v T) *T {
 	var zero T
 	if v == zero {
@@ -289,21 +282,4 @@ func convert[From, To any](list []From, f func(From) To) []To {
 		out[i] = f(item)
 	}
 	return out
-}
-
-// jsonKind names a Go type as the author of a request would.
-func jsonKind(t reflect.Type) string {
-	switch t.Kind() {
-	case reflect.Bool:
-		return "true or false"
-	case reflect.String:
-		return "a string"
-	case reflect.Slice, reflect.Array:
-		return "a list"
-	case reflect.Map, reflect.Struct:
-		return "an object"
-	case reflect.Float32, reflect.Float64:
-		return "a number"
-	}
-	return "a whole number"
 }

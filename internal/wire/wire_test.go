@@ -204,12 +204,13 @@ func TestErrorsKeepTheirKind(t *testing.T) {
 
 func TestUnmarshalNamesTheCause(t *testing.T) {
 	for body, want := range map[string]string{
-		`{"top_k": "ten"}`:       "top_k must be a whole number, not string",
-		`{"user_id": true}`:      "user_id must be a string, not bool",
-		`{"filters": "user_id"}`: "filters must be an object, not string",
-		`[]`:                     "it must be an object, not array",
-		`{"query": "a",}`:        "not valid JSON",
-		"{\"query\": \"\xe9\"}":  "not UTF-8",
+		`{"top_k": "ten"}`:                               "top_k must be a whole number, not string",
+		`{"user_id": true}`:                              "user_id must be a string, not bool",
+		`{"filters": "user_id"}`:                         "filters must be an object, not string",
+		`{"as_of": "` + strings.Repeat("a", 3000) + `"}`: "3002 bytes long",
+		`[]`:                    "it must be an object, not array",
+		`{"query": "a",}`:       "not valid JSON",
+		"{\"query\": \"\xe9\"}": "not UTF-8",
 	} {
 		err := Unmarshal("it", []byte(body), new(SearchRequest))
 		if !errors.Is(err, memory.ErrInvalid) || !strings.Contains(err.Error(), want) {
