@@ -25,7 +25,7 @@ func (a *app) jobsCommand() *cobra.Command {
 		Long: `List the background jobs that are waiting or have failed. With no owner flag,
 this and its subcommands cover the whole tenant.
 
-Any long-lived loci process with LOCI_LLM set works the queue: serve, mcp and ui.`,
+A long-lived process with LOCI_LLM set, such as serve or mcp, works the queue.`,
 		Args: wantArgs(0, 0),
 		RunE: list,
 	}

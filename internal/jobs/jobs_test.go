@@ -226,16 +226,18 @@ func TestLostLeaseTakesNoEffect(t *testing.T) {
 	})
 }
 
-func TestJobThatKillsItsWorkersFails(t *testing.T) {
-	q := node(t, storetest.SQLite(t), Kind{Name: "k", MaxAttempts: 2, Handle: succeed})
+func TestJobThatKillsItsWorkersFailsAlone(t *testing.T) {
+	q := node(t, storetest.SQLite(t), Kind{Name: "k", MaxAttempts: 5, Join: 9, Handle: succeed})
 	q.Timing.Lease = -time.Second
-	ref := enqueue(t, q, Spec{Kind: "k", Owner: ana})
-	for range 3 {
+	ref := enqueue(t, q, Spec{Kind: "k", Owner: ana}, Spec{Kind: "k", Owner: ana})
+	for range 6 {
 		_, err := q.claim(t.Context(), q.kinds["k"], ref.Lane, whenDue)
 		check(t, err)
 	}
-	if job := list(t, q)[0]; job.Status != memory.Failed || job.Attempts != 2 {
-		t.Errorf("got %+v", job)
+	q.Timing.Lease = time.Minute
+	check(t, q.RunNow(t.Context(), ref, 0))
+	if left := list(t, q); len(left) != 1 || left[0].Status != memory.Failed || left[0].Attempts != 5 {
+		t.Errorf("got %+v", left)
 	}
 }
 

@@ -116,6 +116,10 @@ const (
 	skipPause
 )
 
+// suspectAfter is the number of attempts from which a job whose worker died runs
+// alone, so that one that kills its workers does not take its burst down with it.
+const suspectAfter = 3
+
 // claim leases the first jobs of a lane, or returns nil if they are held, gone or not ready.
 func (q *Queue) claim(ctx context.Context, k *registered, lane store.Lane, hurry urgency) (*Lease, error) {
 	l := &Lease{queue: q, kind: k, lane: lane, token: rand.Text()}
@@ -134,6 +138,9 @@ func (q *Queue) claim(ctx context.Context, k *registered, lane store.Lane, hurry
 		if first := jobs[0]; first.Lease != "" && first.Attempts >= k.MaxAttempts {
 			first.Status, first.Lease, first.Error = memory.Failed, "", "the process that held this job stopped, on its last attempt"
 			return q.update(tx, jobs[:1])
+		}
+		if jobs[0].Lease != "" && jobs[0].Attempts >= suspectAfter {
+			jobs = jobs[:1]
 		}
 		l.early = jobs[0].Error != "" && jobs[0].RunAt.After(now)
 		for _, job := range jobs {

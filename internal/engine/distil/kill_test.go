@@ -64,22 +64,26 @@ func TestKilledAnywhere(t *testing.T) {
 			if err := victim.Start(); err != nil {
 				t.Fatal(err)
 			}
-			before, other := len(acknowledged), ""
+			// Counting adds, not time, lets a process on a busy machine get as far as one on an idle machine.
+			last, other := len(acknowledged)+1+random.IntN(7), ""
 			for lines.Scan() {
 				said, ok := strings.CutPrefix(lines.Text(), ackPrefix)
 				if !ok {
 					other += lines.Text() + "\n"
 					continue
 				}
-				if acknowledged = append(acknowledged, said); len(acknowledged) == before+1 {
-					time.AfterFunc(time.Duration(random.IntN(150_000))*time.Microsecond, func() { _ = victim.Process.Kill() }) // Wait tells if it had ended
+				if acknowledged = append(acknowledged, said); len(acknowledged) == last {
+					time.AfterFunc(time.Duration(random.IntN(30_000))*time.Microsecond, func() { _ = victim.Process.Kill() }) // Wait tells if it had ended
 				}
 			}
-			if victim.Wait() == nil || len(acknowledged) == before || strings.Contains(other, "FAIL") {
+			if victim.Wait() == nil || len(acknowledged) < last || strings.Contains(other, "FAIL") {
 				t.Fatalf("the process was not killed at work:\n%s", other)
 			}
 		}
 		w.drain()
+		for _, job := range must(w.e.For(memory.Scope{}).Jobs(t.Context(), memory.Paging{PageSize: 3})).Jobs {
+			t.Errorf("a job is left: %+v", job)
+		}
 
 		facts := map[string]int{}
 		for page := 1; ; page++ {
