@@ -24,6 +24,7 @@ type Partition struct {
 	counts                             map[int64]int64 // change in each owner's number of memories
 	mutations                          []Mutation
 	events                             []memory.Event
+	hasWebhooks                        bool
 }
 
 // Mutation tells an observer of one change that users would notice.
@@ -47,8 +48,8 @@ func (tx *Tx) Partition(name string) (*Partition, error) {
 		INSERT INTO partitions (tenant, part, epoch, counter, last_seq, oldest_generation)
 		SELECT tenant, ?, ?, 0, 0, ? FROM tenants WHERE tenant = ?
 		ON CONFLICT (tenant, part) DO UPDATE SET counter = partitions.counter
-		RETURNING counter, last_seq, oldest_generation`,
-		name, newEpoch(), int64(math.MaxInt64), tx.tenant).one(&p.counter, &p.lastSeq, &p.oldestGeneration)
+		RETURNING counter, last_seq, oldest_generation, EXISTS (SELECT 1 FROM webhooks w WHERE w.tenant = ?)`,
+		name, newEpoch(), int64(math.MaxInt64), tx.tenant, tx.tenant).one(&p.counter, &p.lastSeq, &p.oldestGeneration, &p.hasWebhooks)
 	if err != nil {
 		return nil, err
 	}

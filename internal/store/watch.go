@@ -8,6 +8,15 @@ import (
 // StoredEvents returns the events that this transaction stored, in order, for observers.
 func (p *Partition) StoredEvents() []memory.Event { return p.events }
 
+// Webhooks is [Tx.Webhooks] for observers. Whether there are any came with the
+// partition's lock, so a tenant with none pays for no further statement.
+func (p *Partition) Webhooks() ([]Webhook, error) {
+	if !p.hasWebhooks {
+		return nil, nil
+	}
+	return p.tx.Webhooks()
+}
+
 // noteErasure tells observers of the memories that are about to go with their
 // owners, as records that hold only an id. Unless the tenant has a webhook or a
 // filling nobody would listen, and the memories are not read.

@@ -44,9 +44,9 @@ type notice struct {
 	ID   string `json:"id"` // of a memory, or of an add's event
 }
 
-// observe queues the deliveries of a commit. For a tenant with no webhook it costs one look at an empty index.
+// observe queues the deliveries of a commit.
 func (e *Engine) observe(p *store.Partition, mutations []store.Mutation) error {
-	hooks, err := p.Tx().Webhooks()
+	hooks, err := p.Webhooks()
 	if err != nil || len(hooks) == 0 {
 		return err
 	}
