@@ -253,3 +253,20 @@ func TestRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestARunIsFoundByAnErrorFromItsMiddle(t *testing.T) {
+	const failure = "Error: the warehouse stock is too low for this order"
+	s := locitest.Open(t, engine.Options{}).For(memory.Scope{Agent: "scout"})
+	for _, request := range []string{"Count the stock in the warehouse", "Order more stock for the shop", "Is our stock running low?", "Move this order to another warehouse"} {
+		messages := history(20)
+		messages[0].Content = request
+		add(t, s, memory.AddRequest{Messages: messages})
+	}
+	messages := history(20)
+	messages[0].Content, messages[20].Content = "Plan the team's summer party", failure
+	want, _ := add(t, s, memory.AddRequest{Messages: messages})
+	got, err := s.Search(t.Context(), memory.SearchRequest{Query: failure, Limit: 1})
+	if err != nil || len(got.Hits) == 0 || got.Hits[0].ID != want.ID {
+		t.Errorf("the run with the error is not first: %d hits, %v", len(got.Hits), err)
+	}
+}
