@@ -25,6 +25,8 @@ func memoryRoutes() []route {
 			summary: "List a memory's changes, oldest first."}, history),
 		handle(route{method: "GET", path: "/v1/memories/{memory_id}/sources/", access: auth.Read, name: "sources",
 			summary: "Show the words that a memory came from, and what became of it."}, sources),
+		handle(route{method: "GET", path: "/v1/memories/{memory_id}/steps/", access: auth.Read, name: "steps",
+			summary: "Outline a procedure: its objective, and a page of its steps without their results."}, steps),
 		handle(route{method: "GET", path: "/v1/memories/{memory_id}/steps/{number}/", access: auth.Read, name: "step",
 			summary: "Get one step of a procedure, counted from 1, with nothing cut."}, step),
 	}
@@ -78,6 +80,9 @@ func (c *call) search(body wire.SearchRequest) (reply pickedResults, err error) 
 	}
 	results := wire.NewResults(found)
 	reply.Notes = results.Notes
+	for i, hit := range results.Results {
+		results.Results[i].Text = excerpt(hit.Text, body.MaxChars)
+	}
 	reply.Results, err = wire.Pick(results.Results, body.Fields)
 	return reply, err
 }
@@ -89,7 +94,7 @@ func contextBlock(c *call, _ none, body wire.ContextRequest) (memory.Block, erro
 	}
 	service := c.Service
 	if body.Resume { // it reads the agent and the run from the scope
-		caller, err := c.Narrow(body.Owner.Scope())
+		caller, err := c.Narrow(body.Scope())
 		if err != nil {
 			return memory.Block{}, err
 		}
@@ -116,6 +121,9 @@ func (c *call) list(query memory.Paging, body wire.ListRequest) (reply pickedPag
 	page := wire.NewPage(found)
 	reply.Pages, reply.Notes = page.Pages, page.Notes
 	c.link(&reply.Pages, body.Paging)
+	for i, m := range page.Results {
+		page.Results[i].Text = excerpt(m.Text, body.MaxChars)
+	}
 	reply.Results, err = wire.Pick(page.Results, body.Fields)
 	return reply, err
 }
