@@ -24,7 +24,7 @@ func (a *app) getCommand() *cobra.Command {
 		ValidArgsFunction: a.completeID,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
-			return a.byID(ctx, func(service memory.Service) error {
+			return a.readByID(ctx, args[0], func(service memory.Service) error {
 				if cmd.Flags().Changed("step") {
 					return a.showStep(ctx, service, args[0], step)
 				}
@@ -113,7 +113,7 @@ func (a *app) historyCommand() *cobra.Command {
 		ValidArgsFunction: a.completeID,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
-			return a.byID(ctx, func(service memory.Service) error {
+			return a.readByID(ctx, args[0], func(service memory.Service) error {
 				history, err := wire.ReadHistory(ctx, service, args[0])
 				if err != nil {
 					return err

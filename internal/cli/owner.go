@@ -129,6 +129,26 @@ func (a *app) byID(ctx context.Context, do func(memory.Service) error) error {
 	return explainMiss(do(service), scope)
 }
 
+// readByID is byID for a command that only shows a memory. With no owner flag
+// it also finds an agent's own, which belongs to no user and no project.
+func (a *app) readByID(ctx context.Context, id string, show func(memory.Service) error) error {
+	missed := a.byID(ctx, show)
+	if flags, _ := a.ownerFlags(); !errors.Is(missed, memory.ErrNotFound) || flags != (memory.Owner{}) {
+		return missed
+	}
+	agents, err := a.serviceFor(ctx, memory.Scope{Agent: memory.Any})
+	if err != nil {
+		return err
+	}
+	switch m, err := agents.Get(ctx, id); {
+	case errors.Is(err, memory.ErrNotFound) || m.App != "":
+		return missed
+	case err != nil:
+		return err
+	}
+	return show(agents)
+}
+
 func explainMiss(err error, scope memory.Scope) error {
 	if !errors.Is(err, memory.ErrNotFound) {
 		return err

@@ -50,7 +50,7 @@ func resume(m memory.Memory, steps []memory.Step, room int) string {
 	b.left -= text.Tokens(cite)
 
 	var top string
-	if laidOut {
+	if laidOut && len(steps) > 0 {
 		top = b.take(max(room/4, 40), func(n int) string { return objectiveLabel + oneLine(run.Objective, n) + "\n" })
 		top += b.take(max(room/5, 40), func(n int) string { return progressLabel + oneLine(run.Progress, n) + "\n" })
 	} else {
@@ -58,6 +58,9 @@ func resume(m memory.Memory, steps []memory.Step, room int) string {
 	}
 	if top == "" {
 		return ""
+	}
+	if len(steps) == 0 {
+		return cite + top
 	}
 	const errorsHeading, stepsHeading = "**Errors**:\n", "**Last Steps**:\n"
 	b.left -= text.Tokens(errorsHeading + stepsHeading)

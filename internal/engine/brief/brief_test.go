@@ -188,6 +188,17 @@ func TestResumeWithNoRunSaysSo(t *testing.T) {
 	}
 }
 
+func TestAnEditedRecordIsResumedAsEdited(t *testing.T) {
+	run := locitest.Open(t, engine.Options{}).For(memory.Scope{Agent: "scout"})
+	added := locitest.Must(run.Add(t.Context(), memory.AddRequest{Type: memory.Procedural, Messages: []memory.Message{
+		{Content: "Ship it"}, {Role: "assistant", Content: "Deploying to staging"},
+	}})).Results[0]
+	locitest.Must(run.Update(t.Context(), added.ID, memory.Patch{Text: new(strings.ReplaceAll(added.Text, "staging", "production"))}))
+	if got := block(t, run, memory.ContextRequest{Resume: true}).Text; strings.Contains(got, "staging") || !strings.Contains(got, "production") {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestRefused(t *testing.T) {
 	e := locitest.Open(t, engine.Options{})
 	for _, c := range []struct {

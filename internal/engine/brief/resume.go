@@ -43,7 +43,12 @@ func (e *Engine) resume(ctx context.Context, scope memory.Scope, req memory.Cont
 			return err
 		}
 		p, err := tx.Partition(record.Partition(run.Owner))
-		if err == nil {
+		if err != nil {
+			return err
+		}
+		// The steps would bring back what an edit took out of the record.
+		changes, err := p.Changes(run.Seq)
+		if err == nil && !slices.ContainsFunc(changes[run.Seq], func(c memory.Change) bool { return c.OldText != c.NewText }) {
 			steps, err = p.Steps(run, 1, run.StepCount)
 		}
 		return err
