@@ -24,6 +24,7 @@ func (a *app) commands() []commandGroup {
 			a.historyCommand(),
 		}},
 		{"Serve and connect:", []*cobra.Command{
+			a.uiCommand(),
 			a.serveCommand(),
 			a.keysCommand(),
 		}},

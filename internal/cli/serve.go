@@ -14,6 +14,7 @@ import (
 	"github.com/loci/loci/internal/engine/auth"
 	"github.com/loci/loci/internal/mcpserver"
 	"github.com/loci/loci/internal/rest"
+	"github.com/loci/loci/internal/web"
 	"github.com/loci/loci/memory"
 )
 
@@ -22,9 +23,10 @@ const defaultListen = "127.0.0.1:8765"
 func (a *app) serveCommand() *cobra.Command {
 	var listen string
 	var logRequests bool
+	var pageHosts []string
 	cmd := &cobra.Command{
 		Use:   "serve",
-		Short: "Serve the REST API, which Mem0's clients speak, and MCP",
+		Short: "Serve the REST API, which Mem0's clients speak, MCP and the web page",
 		Long: `Serve the local store over HTTP, and do its background work.
 
 Every request needs a key. LOCI_API_KEY is the admin key of the default tenant;
@@ -51,11 +53,13 @@ The log goes to standard error, and holds neither memories nor keys.`,
 				return err
 			}
 			opts.Engine.Webhooks.Serve(listener.Addr(), cfg.PrivateWebhooks)
+			mountPage(&opts, &web.Page{Hosts: pageHosts})
 			return runServer(cmd.Context(), opts, listener)
 		},
 	}
 	cmd.Flags().StringVar(&listen, "listen", defaultListen, "`HOST:PORT` to listen on; port 0 picks a free one")
 	cmd.Flags().BoolVar(&logRequests, "log-requests", false, "log every request's route, status and time")
+	cmd.Flags().StringSliceVar(&pageHosts, "page-host", nil, "host `NAME`, with no port, under which the web page may be reached besides localhost and IP addresses")
 	return cmd
 }
 

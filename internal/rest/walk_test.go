@@ -52,6 +52,7 @@ var samples = map[string]sample{
 	"get":              {},
 	"history":          {},
 	"sources":          {},
+	"steps":            {prepare: func(_ *testing.T, _ resttest.Caller, v map[string]string) { v["memory_id"] = v["procedure"] }},
 	"step":             {prepare: func(_ *testing.T, _ resttest.Caller, v map[string]string) { v["memory_id"] = v["procedure"] }},
 	"update":           {body: `{"text": "Keeps wasps"}`, writes: true},
 	"supersede":        {body: `{"replaced_by": "{other_id}"}`, writes: true},

@@ -61,7 +61,8 @@ type SearchRequest struct {
 	LatestOnly  bool     `json:"latest_only,omitempty" jsonschema:"Hides what is superseded."`
 	ShowExpired bool     `json:"show_expired,omitempty"`
 	Clock
-	Fields Strings `json:"fields,omitempty" jsonschema:"The keys to return, besides id."`
+	Fields   Strings `json:"fields,omitempty" jsonschema:"The keys to return, besides id."`
+	MaxChars int     `json:"max_chars,omitempty" jsonschema:"Cuts each text to so many characters and an ellipsis."`
 }
 
 // NewSearchRequest returns r for sending.
@@ -96,6 +97,7 @@ type ListRequest struct {
 	LatestOnly  bool    `json:"latest_only,omitempty" jsonschema:"Hides what is superseded."`
 	ShowExpired bool    `json:"show_expired,omitempty"`
 	Fields      Strings `json:"fields,omitempty" jsonschema:"The keys to return, besides id."`
+	MaxChars    int     `json:"max_chars,omitempty" jsonschema:"Cuts each text to so many characters and an ellipsis."`
 }
 
 // NewListRequest returns r for sending.
