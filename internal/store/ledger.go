@@ -28,9 +28,9 @@ func (p *Partition) Ledger(o memory.Owner, hashes []int64) (last LedgerEntry, ec
 	if err != nil || !found || len(hashes) == 0 {
 		return last, nil, err
 	}
-	// Sorting by an expression keeps the planner on the index of hashes.
+	// The two expressions keep the planner on the index of hashes.
 	var e LedgerEntry
-	err = p.tx.query(`SELECT seq, hash, follows, said_at, own_time FROM ledger WHERE tenant = ? AND part = ? AND owner = ? AND hash IN ? ORDER BY -seq LIMIT ?`,
+	err = p.tx.query(`SELECT seq, hash, follows, said_at, own_time FROM ledger WHERE tenant = ? AND part || '' = ? AND owner = ? AND hash IN ? ORDER BY -seq LIMIT ?`,
 		p.tx.tenant, p.name, owner, hashes, maxEchoes).each(func() error {
 		echoes = append(echoes, e)
 		return nil

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -81,7 +82,7 @@ func (db *postgresDB) begin(ctx context.Context, mode mode, tenant string) (conn
 		opening.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
 		opening.Queue(guardWrite)
 	}
-	opening.Queue(`SELECT set_config('loci.tenant', $1, true)`, tenant)
+	opening.Queue(`SELECT set_config('loci.tenant', $1, true), `+planOnIndexes, tenant)
 	return &postgresConn{db: db, held: held, mode: mode, queued: opening}, nil
 }
 
@@ -115,11 +116,20 @@ func (db *postgresDB) explain(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	// The classes are: connection, rollback, resources, operator intervention and system.
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && !strings.Contains("08 40 53 57 58", refusal.Code[:2]) {
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && !mayPass(refusal.Code) {
 		return fmt.Errorf("%s: %w", db.name, err)
 	}
 	return memory.Errorf(memory.ErrUnavailable, "%s: %w", db.name, err)
+}
+
+// mayPass reports whether an error code tells of the server's state, so that trying again makes sense.
+func mayPass(code string) bool {
+	switch code {
+	case "25006", "25P03", "55P03", "XX000": // a standby, an idle transaction, a lock's timeout, an unnamed I/O failure
+		return true
+	}
+	// The classes are: connection, rollback, resources, operator intervention and system.
+	return slices.Contains([]string{"08", "40", "53", "57", "58"}, code[:2])
 }
 
 type postgresConn struct {
@@ -224,7 +234,7 @@ func (c *postgresConn) format(ctx context.Context) (version int, err error) {
 func (c *postgresConn) upgrade(ctx context.Context, script string, version int) error {
 	// The C collation orders ids by their bytes, as SQLite does.
 	types := strings.NewReplacer(" WITHOUT ROWID", "", " INTEGER", " BIGINT", " BLOB", " BYTEA", " REAL", " DOUBLE PRECISION", " TEXT", ` TEXT COLLATE "C"`)
-	_, err := c.held.Conn().PgConn().Exec(ctx, types.Replace(script)+wallOffTenants+fmt.Sprintf(`
+	_, err := c.held.Conn().PgConn().Exec(ctx, types.Replace(script)+wallOffTenants+assumeLargeOwners+fmt.Sprintf(`
 		CREATE TABLE IF NOT EXISTS loci_format (version BIGINT PRIMARY KEY);
 		INSERT INTO loci_format VALUES (%d)`, version)).ReadAll()
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == "42P07" {

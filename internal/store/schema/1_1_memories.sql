@@ -121,7 +121,7 @@ CREATE TABLE ledger (
     PRIMARY KEY (tenant, part, owner, seq),
     FOREIGN KEY (tenant, part, owner) REFERENCES owners ON DELETE CASCADE
 ) WITHOUT ROWID;
-CREATE INDEX ledger_by_hash ON ledger (tenant, part, owner, hash);
+CREATE INDEX ledger_by_hash ON ledger (tenant, hash, owner);
 
 -- Event ids are UUIDv7, and so sort by time. Bodies hold ids, never memories' words.
 CREATE TABLE events (
