@@ -14,6 +14,8 @@ import (
 	"os/signal"
 	"slices"
 	"time"
+
+	"github.com/loci/loci/internal/serveproc"
 )
 
 const maxGrowth = 0.10
@@ -46,19 +48,24 @@ func main() {
 }
 
 func run(ctx context.Context, opts options) (err error) {
-	server, err := startServer(ctx, opts)
+	home, err := os.MkdirTemp("", "loci-soak")
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, server.stop()) }()
+	defer func() { err = errors.Join(err, os.RemoveAll(home)) }()
+	server, err := serveproc.Start(ctx, serveproc.Options{Program: opts.program, Home: home, DB: opts.db})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, server.Stop()) }()
 
-	load := newLoad(server.client, opts)
+	load := newLoad(server.Client, opts)
 	warm := load.run(ctx, opts.warmUp)
 	footprints := make(chan []footprint, 1)
 	var sampleErr error
 	go func() {
 		var samples []footprint
-		samples, sampleErr = server.sample(ctx, opts.duration)
+		samples, sampleErr = sample(ctx, server, opts.duration)
 		footprints <- samples
 	}()
 	measured := load.run(ctx, opts.duration)
