@@ -4,7 +4,7 @@ import "math"
 
 // Cut-offs for [Hit.Score]; docs/recall.md shows how they do.
 const (
-	SpeakScore = 0.25
+	SpeakScore = 0.3
 	NoiseScore = 0.002
 )
 
@@ -13,19 +13,17 @@ const (
 const (
 	clueBias = iota
 	clueCosine
-	clueCover
 	clueTerms
-	clueRaw
+	clueTurn
 	clueBehind
-	clueBestCosine
-	clueBestCover
-	clueSize
+	clueSlight
+	clueNamed
 	clueDated
 	clueCount
 )
 
 // ClueNames names the clues, in order.
-var ClueNames = [clueCount]string{"bias", "cosine", "cover", "terms", "raw", "behind", "best_cosine", "best_cover", "size", "dated"}
+var ClueNames = [clueCount]string{"bias", "cosine", "terms", "turn", "behind", "slight", "named", "dated"}
 
 // Clues holds a number for each clue.
 type Clues [clueCount]float32
@@ -38,23 +36,23 @@ func (s *Search) Clues(hits []Hit) []Clues {
 		matches := []*evidence{h.shown}
 		if h.Candidate != nil {
 			matches = append(matches, &h.Candidate.own)
+			c[clueNamed] = max(h.Candidate.Values[NamedSpeaker], h.Candidate.Values[FirstNamed])
 			c[clueDated] = max(h.Candidate.Values[SaidThen], h.Candidate.Values[AboutThen])
 		}
 		if h.replaces != nil {
 			matches = append(matches, h.replaces)
 		}
 		for _, e := range matches {
-			cosine := e.near.cosine
-			if s.meaning.active && !e.near.known {
-				cosine = 0.7 * e.cover
+			cosine := max(e.near.cosine-s.meaning.floor, 0) / (1 - s.meaning.floor)
+			if e.byWords {
+				cosine = max(cosine, 0.7*e.cover)
 			}
-			c[clueCosine], c[clueCover] = max(c[clueCosine], cosine), max(c[clueCover], e.cover)
+			c[clueCosine] = max(c[clueCosine], cosine)
 			// Two rare words in common are a match, however long the query.
-			c[clueTerms] = max(c[clueTerms], min(s.keywords.weigh(s.keywords.masks[e.place])/rarity(1, len(s.pool.Slots)+8), 3)/3)
+			c[clueTerms] = max(c[clueTerms], min(s.keywords.rareWords(s.keywords.masks[e.place]), 3)/3)
 		}
-		c[clueBias], c[clueRaw], c[clueBehind] = 1, h.Raw/8, (hits[0].Raw-h.Raw)/4
-		c[clueBestCosine], c[clueBestCover] = clues[0][clueCosine], clues[0][clueCover]
-		c[clueSize] = log(float32(min(len(s.pool.Slots), 2000))) / 8
+		c[clueBias], c[clueBehind] = 1, (hits[0].Raw-h.Raw)/4
+		c[clueTurn], c[clueSlight] = one(s.pool.isTurn(h.Place)), one(s.query.slight)
 	}
 	return clues
 }

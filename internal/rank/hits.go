@@ -24,6 +24,8 @@ func (w *Weights) Score(c *Candidate) float32 { return dot(w.For(c.Kind)[:], c.V
 // Model is all that is fitted, for searches with vectors or for those without.
 type Model struct {
 	Weights
+	// Assisted is added to the weights of turns as far as the assistant writes more than the user.
+	Assisted    Values
 	Calibration Clues
 }
 
@@ -34,7 +36,17 @@ func (s *Search) model() *Model {
 	return &keywordsAlone
 }
 
-func (s *Search) weights() *Weights { return &s.model().Weights }
+// Assisted is 1 where the assistant writes far more than the user, and 0 between equals.
+func (s *Search) Assisted() float32 { return s.verbose }
+
+// Blend returns a model's weights for this search.
+func (s *Search) Blend(m *Model) *Weights {
+	w := m.Weights
+	for i, extra := range m.Assisted {
+		w.Turn[i] += s.verbose * extra
+	}
+	return &w
+}
 
 // Hit is a memory to show.
 type Hit struct {
@@ -76,6 +88,7 @@ const (
 	// match to lie in something else that it says.
 	unrelatedMargin = 0.8
 	furtherFact     = -2 // for a fact that is not its turn's best
+	longCost        = -0.6
 	procedureCost   = -1 // a long record matches many queries a little
 	supersededCost  = -1
 	maxSuccessors   = 64
@@ -94,9 +107,9 @@ type Options struct {
 // Hits ranks candidates, and returns the best in order.
 func (s *Search) Hits(candidates []Candidate, opts Options) ([]Hit, error) {
 	model := cmp.Or(opts.Model, s.model())
-	hits := make([]Hit, 0, len(candidates))
+	hits, weights := make([]Hit, 0, len(candidates)), s.Blend(model)
 	for i := range candidates {
-		hits = s.appendHits(hits, &candidates[i], &model.Weights)
+		hits = s.appendHits(hits, &candidates[i], weights)
 	}
 	if opts.Threshold > 0 {
 		hits = slices.DeleteFunc(hits, func(h Hit) bool { return h.strength < opts.Threshold })
@@ -156,6 +169,9 @@ func (s *Search) appendHits(hits []Hit, c *Candidate, w *Weights) []Hit {
 		}
 	}
 	own := showing(&c.own)
+	if item := s.pool.item(c.Place); c.Kind != Turn && item.Rows > 1 {
+		own.adjust("long_text", longCost*spread(item))
+	}
 	if c.Kind == Procedure {
 		own.adjust("procedure", procedureCost)
 	}

@@ -39,13 +39,14 @@ type Traits uint16
 // The traits.
 const (
 	FirstPerson Traits = 1 << iota
-	SecondPerson
 	Asks
 	EndsInQuestion
 	TimePhrase
 	PastTense
 	Number
 	ProperName
+	Directive
+	Preference
 
 	// These come from the record, and are not stored with the rest.
 	Extracted Traits = 1 << 14
@@ -84,14 +85,15 @@ func TraitsOf(s string) Traits {
 	mark(Asks, text.Asks(s))
 	mark(EndsInQuestion, strings.HasSuffix(s, "?") || strings.HasSuffix(s, "？"))
 	mark(TimePhrase, text.HasTimePhrase(s))
-	mark(SecondPerson, strings.ContainsAny(s, "你您"))
 	mark(PastTense, strings.ContainsAny(s, "了过"))
+	mark(Directive, text.IsDirective(s))
+	mark(Preference, containsAny(s, "我喜欢 我更喜欢 我最喜欢 我不喜欢 我讨厌 我偏好 我不吃"))
 	subject := 0 // words left in which a verb belongs to "I" or "we"
 	for w := range wordsOf(s) {
 		word := s[w.Start:w.End]
 		lower := strings.ToLower(word)
-		mark(SecondPerson, among(lower, "you your u"))
 		mark(PastTense, subject > 0 && isPast(lower))
+		mark(Preference, subject > 1 && among(lower, "prefer like love hate dislike enjoy avoid rather") || among(lower, "favorite favourite"))
 		mark(Number, unicode.IsDigit(rune(word[0])) || among(lower, "two three four five six seven eight nine ten twice"))
 		mark(ProperName, len(word) > 1 && word != lower && midSentence(s, w.Start) && !isVocative(s, w))
 		if subject--; lower == "i" || lower == "we" || lower == "just" {

@@ -12,6 +12,9 @@ const (
 	lengthBias = 0.6
 )
 
+// imaginedMemories pad a small pool, where a word in every memory may still be a telling one.
+const imaginedMemories = 8
+
 // maxTerms is how many of a query's terms count: the rarest that occur, one bit each.
 const maxTerms = 64
 
@@ -19,17 +22,16 @@ const maxTerms = 64
 type keywords struct {
 	weights  [maxTerms]float32
 	speakers uint64 // the terms that are speakers' names
-	proper   uint64
 	// total is the weight of all the query's terms, those that occur nowhere included.
-	total float32
+	total  float32
+	unique float32 // the weight of a term that one memory holds
 
-	masks     []uint64  // by place
-	best      []float32 // by place: BM25 of the best passage
-	passages  []float32 // by row
-	sessions  []float32
-	top       float32 // of best
-	topCover  float32
-	topOfSess float32
+	masks      []uint64  // by place
+	best       []float32 // by place: BM25 of the best passage
+	passages   []float32 // by row
+	sessions   []float32
+	top        float32 // of best
+	topSession float32
 
 	matches []Match
 	counts  []float32 // scratch, by session
@@ -66,7 +68,8 @@ func (k *keywords) find(pool *Pool, term Term) (holders int) {
 func (k *keywords) match(pool *Pool, terms []queryTerm, meanLength float32) {
 	size, sessions := len(pool.Slots), len(pool.SessionStarts)-1
 	*k = keywords{
-		masks: cleared(k.masks, size), best: cleared(k.best, size), passages: cleared(k.passages, pool.Rows),
+		unique: rarity(1, size+imaginedMemories),
+		masks:  cleared(k.masks, size), best: cleared(k.best, size), passages: cleared(k.passages, pool.Rows),
 		sessions: cleared(k.sessions, sessions), counts: cleared(k.counts, sessions), matches: k.matches, touched: k.touched,
 	}
 	if len(terms) > maxTerms {
@@ -81,11 +84,7 @@ func (k *keywords) match(pool *Pool, terms []queryTerm, meanLength float32) {
 			}
 			continue
 		}
-		if t.proper {
-			k.proper |= bit
-		}
-		// In a small pool every word is rare, or in every memory; both mean little.
-		weight := rarity(max(holders, 1), size+8)
+		weight := (1 - t.discount) * rarity(max(holders, 1), size+imaginedMemories)
 		k.weights[i] = weight
 		k.total += weight
 		k.touched = k.touched[:0]
@@ -103,11 +102,11 @@ func (k *keywords) match(pool *Pool, terms []queryTerm, meanLength float32) {
 				k.counts[session] += float32(m.Count)
 			}
 		}
-		weight = rarity(len(k.touched), sessions)
+		weight = (1 - t.discount) * rarity(len(k.touched), sessions)
 		for _, s := range k.touched {
 			turns := float32(pool.SessionStarts[s+1] - pool.SessionStarts[s])
 			k.sessions[s] += weight * bm25(k.counts[s], turns*float32(sessions)/float32(len(pool.Sessions)))
-			k.counts[s], k.topOfSess = 0, max(k.topOfSess, k.sessions[s])
+			k.counts[s], k.topSession = 0, max(k.topSession, k.sessions[s])
 		}
 	}
 }
@@ -117,10 +116,10 @@ func (k *keywords) rarest(pool *Pool, terms []queryTerm) []queryTerm {
 	var held []queryTerm
 	for _, t := range terms {
 		if holders := k.find(pool, t.term); holders > 0 {
-			t.weight = rarity(holders, len(pool.Slots))
+			t.weight = (1 - t.discount) * rarity(holders, len(pool.Slots))
 			held = append(held, t)
 		} else {
-			k.total += rarity(1, len(pool.Slots)+8)
+			k.total += k.unique
 		}
 	}
 	slices.SortStableFunc(held, func(a, b queryTerm) int { return cmp.Compare(b.weight, a.weight) })
@@ -133,6 +132,9 @@ func (k *keywords) weigh(mask uint64) (sum float32) {
 	}
 	return sum
 }
+
+// rareWords is the weight of a set of terms, counted in words that occur once.
+func (k *keywords) rareWords(mask uint64) float32 { return k.weigh(mask) / k.unique }
 
 // cover is the share of the query, by weight, that a set of terms makes up.
 func (k *keywords) cover(mask uint64) float32 { return ratio(k.weigh(mask), k.total) }

@@ -13,11 +13,13 @@ type meaning struct {
 	sessions []float32 // the best z of each
 
 	active         bool
-	centred, plain Probe
+	centred        Probe
 	toMean         Probe
 	offset, spread float32 // turn a centred product into z
-	plainMean      float32
-	meanSquare     float32
+	shrunk         float32 // what the mean was multiplied by
+	// floor is the cosine that says nothing: near 0 for most models, and 0.7 for some.
+	floor      float32
+	meanSquare float32
 }
 
 // sample estimates the pool's mean vector.
@@ -42,7 +44,7 @@ func (m *meaning) sample(pool *Pool) {
 	for i := range mean {
 		mean[i] /= float32(taken + 16)
 	}
-	m.mean, m.meanSquare = mean, dot(mean, mean)
+	m.mean, m.meanSquare, m.shrunk, m.floor = mean, dot(mean, mean), float32(taken)/float32(taken+16), 0
 }
 
 // match scores every place against a vector, which may be nil.
@@ -52,7 +54,7 @@ func (m *meaning) match(pool *Pool, vector []float32) {
 		return
 	}
 	vector = Unit(vector)
-	m.plain, m.toMean, m.plainMean = pool.Probe(vector), pool.Probe(m.mean), dot(vector, m.mean)
+	m.toMean = pool.Probe(m.mean)
 	for i := range vector {
 		vector[i] -= m.mean[i]
 	}
@@ -70,6 +72,10 @@ func (m *meaning) match(pool *Pool, vector []float32) {
 		const imagined, usual = 2, 0.08
 		m.offset = float32(sum / count)
 		m.spread = 4 * sqrt(float32((max(squares-sum*sum/count, 0)+imagined*usual*usual)/(count+imagined)))
+	}
+	if count >= 8 && m.shrunk > 0 {
+		usual := min(m.offset+m.meanSquare/m.shrunk, 0.8)
+		m.floor = usual * min(max((usual-0.4)/0.35, 0), 1)
 	}
 	for place, x := range m.z {
 		m.z[place] = m.standard(x)
@@ -93,7 +99,7 @@ type nearness struct {
 	known  bool
 	row    int32   // the nearest passage
 	cosine float32 // plain, of that passage
-	// The rest are on the scale of z.
+	// The rest are on the scale of z. opening is how far the first passage falls short.
 	centred, opening, typical float32
 }
 
@@ -115,6 +121,7 @@ func (m *meaning) look(item *Item) nearness {
 	if n.known {
 		shared := m.toMean.Dot(n.row)
 		n.cosine = best + shared
+		n.opening -= m.standard(best)
 		n.typical = (shared - m.meanSquare) / m.spread
 		n.centred = m.standard(best) * sqrt(max(1-m.meanSquare, 0.01)/max(1-2*shared+m.meanSquare, 0.01))
 	}

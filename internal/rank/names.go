@@ -45,6 +45,15 @@ func among(word, list string) bool {
 	return false
 }
 
+func containsAny(s, list string) bool {
+	for part := range strings.SplitSeq(list, " ") {
+		if strings.Contains(s, part) {
+			return true
+		}
+	}
+	return false
+}
+
 func capitalised(word string) bool {
 	r, _ := utf8.DecodeRuneInString(word)
 	return unicode.IsUpper(r)

@@ -30,9 +30,8 @@ func Nearest(pool *Pool, examples []Example, count int) []Near {
 		if clear(cosines); pool.Dimensions > 0 && len(example.Vector) == pool.Dimensions {
 			pool.Probe(example.Vector).Scan(cosines)
 		}
-		rare := rarity(1, size+8)
 		for place, cosine := range cosines {
-			shared := s.keywords.best[place] / rare
+			shared := s.keywords.best[place] / s.keywords.unique
 			if cosine == NoVector {
 				cosine = 0
 			} else if cosine != 0 {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/loci/loci/internal/text"
 )
@@ -21,15 +22,21 @@ type query struct {
 	when, howMany, whichName bool // the kind of answer wanted
 	firstPerson              bool
 	aboutAssistant           bool
+	request                  bool // it wants advice or work, not a recollection
+	overview                 bool // it wants all that was said on a matter
+	current                  bool // it asks how things stand now
 	// broad is for "what do you know about me?", which anything answers.
 	broad bool
+	// slight is for "ok, thanks", which is about nothing.
+	slight bool
 }
 
 type queryTerm struct {
 	term    Term
 	speaker bool // a speaker's name, which says who spoke more than what about
-	proper  bool
-	weight  float32
+	// discount is the share of its weight that a term loses for saying little.
+	discount float32
+	weight   float32
 }
 
 // period is a range of days, half open.
@@ -41,46 +48,79 @@ const (
 	maxPeriods    = 8
 )
 
-func parseQuery(s string, now time.Time, speakers []string, lastDay int32) query {
+func parseQuery(s string, now time.Time, pool *Pool, lastDay int32) query {
 	s = strings.TrimSpace(s)
 	q := query{
 		when: text.AsksWhen(s), firstPerson: text.FirstPerson(s), aboutAssistant: text.AsksAboutAssistant(s),
 		periods: periodsOf(s, now, lastDay),
 	}
 	var names []text.Span
-	q.named, names = findSpeakers(s, speakers)
-	q.wording = withoutNames(s, names)
+	q.named, names = findSpeakers(s, pool.Speakers)
+	q.readCues(s)
+	if len(names) > 0 {
+		q.wording = inFirstPerson(s, names)
+	} else {
+		q.wording = inFirstPerson(s, findSubject(s, q.proper, pool))
+	}
 
-	previous := ""
+	var spoken []string
+	for _, name := range names {
+		spoken = append(spoken, text.Terms(s[name.Start:name.End])...)
+	}
+	seen := map[Term]bool{}
+	q.broad, q.slight = true, true
+	for _, term := range text.Terms(s) {
+		if hash := Hash(term); !seen[hash] && len(seen) < maxQueryTerms {
+			seen[hash] = true
+			t := queryTerm{term: hash, speaker: slices.Contains(spoken, term), discount: discount(term)}
+			q.terms = append(q.terms, t)
+			q.slight = q.slight && t.discount > 0
+			q.broad = q.broad && (t.speaker || isVague(term))
+		}
+	}
+	q.broad = q.broad && (q.firstPerson || len(q.terms) > 1 || len(names) > 0 || among(strings.ToLower(s), "everything anything all"))
+	q.slight = q.slight && !q.broad && !text.HasCJK(s)
+	return q
+}
+
+// readCues notes what kind of answer is wanted.
+func (q *query) readCues(s string) {
+	previous, looksBack, advice := "", q.aboutAssistant, false
 	for w := range wordsOf(s) {
 		word := s[w.Start:w.End]
 		lower := strings.ToLower(word)
+		pair := previous + "_" + lower
 		q.howMany = q.howMany || previous == "how" && among(lower, "many much long old often far")
 		q.whichName = q.whichName || among(lower, "who where which name names named called")
+		q.overview = q.overview || among(lower, "summary summarize summarise overview recap")
+		q.current = q.current || among(lower, "now current currently latest nowadays newest still") || among(pair, "these_days most_recent")
+		looksBack = looksBack || among(lower, "did had was were mentioned discussed") || among(pair, "have_i i_ve have_we we_ve so_far")
+		advice = advice || among(lower, "you should please") || among(pair, "can_i do_i could_i")
 		if len(word) > 1 && capitalised(word) && previous != "" && len(q.proper) < maxTerms {
 			q.proper = append(q.proper, word)
 		}
 		previous = lower
 	}
 	q.howMany = q.howMany || strings.Contains(s, "多少")
+	q.overview = q.overview || containsAny(s, "总结 回顾")
+	q.current = q.current || containsAny(s, "现在 目前 最新 如今")
+	q.request = (advice || containsAny(s, "帮我 推荐 怎么 应该")) && !looksBack && !q.overview
+}
 
-	var spoken []string
-	for _, name := range names {
-		spoken = append(spoken, text.Terms(s[name.Start:name.End])...)
+// discount marks down the terms that frame a question more than they say what it is about.
+// Rarity cannot tell: people seldom write "mention", and a small pool has every word once.
+func discount(term string) float32 {
+	const framing = "kind type sort thing mention convers discuss talk chat say tell share list aspect differ various throughout across " +
+		"summari summar comprehens give bring mani much like describ accord recent base includ help suggest know think feel " +
+		"use get make go take pleas need want tri look good ok okay yes thank let one " +
+		"hello hi hey great cool sure fine right ahead continu carri stop"
+	if _, size := utf8.DecodeRuneInString(term); size == len(term) && text.HasCJK(term) {
+		return 0.6 // one character is seldom a word; its pairs count in full
 	}
-	proper := text.Terms(strings.Join(q.proper, " "))
-	seen := map[Term]bool{}
-	q.broad = true
-	for _, term := range text.Terms(s) {
-		if hash := Hash(term); !seen[hash] && len(seen) < maxQueryTerms {
-			seen[hash] = true
-			t := queryTerm{term: hash, speaker: slices.Contains(spoken, term), proper: slices.Contains(proper, term)}
-			q.terms = append(q.terms, t)
-			q.broad = q.broad && (t.speaker || isVague(term))
-		}
+	if among(term, framing) {
+		return 0.6
 	}
-	q.broad = q.broad && (q.firstPerson || len(q.terms) > 1 || len(names) > 0 || among(strings.ToLower(s), "everything anything all"))
-	return q
+	return 0
 }
 
 // isVague reports whether a term asks for memories without saying which.
@@ -116,82 +156,4 @@ func movesWithTheClock(s string, now time.Time, i int) bool {
 	// From within May, "in May" is that May; from within last year, "last year" is another.
 	again := text.Dates(s, from.Add(12*time.Hour))
 	return len(again) <= i || !again[i].From.Equal(from) || from.YearDay() == 1 && from.Year() == now.Year()
-}
-
-// findSpeakers returns the speakers whom s names, in order, and where.
-func findSpeakers(s string, speakers []string) (named []int32, spans []text.Span) {
-	type mention struct {
-		speaker int32
-		text.Span
-	}
-	var mentions []mention
-	byPart := map[string]int32{}
-	for i, name := range speakers {
-		if text.HasCJK(name) {
-			if at := strings.Index(s, name); at >= 0 && len(name) > len("我") && !among(name, "用户 助手") {
-				mentions = append(mentions, mention{int32(i), text.Span{Start: at, End: at + len(name)}})
-			}
-			continue
-		}
-		for w := range wordsOf(name) {
-			if part := strings.ToLower(name[w.Start:w.End]); len(part) > 1 && !among(part, "user assistant human ai bot agent system tool speaker the me") {
-				byPart[part] = int32(i)
-			}
-		}
-	}
-	caseless := len(s) < 2 || s[1:] == strings.ToLower(s[1:])
-	for w := range wordsOf(s) {
-		if len(byPart) == 0 {
-			break
-		}
-		word := s[w.Start:w.End]
-		if speaker, ok := speakerCalled(strings.ToLower(word), byPart, capitalised(word) && w.Start > 0); ok && (caseless || capitalised(word) || speakers[speaker] == word) {
-			mentions = append(mentions, mention{speaker, w})
-		}
-	}
-	slices.SortFunc(mentions, func(a, b mention) int { return a.Start - b.Start })
-	for _, m := range mentions {
-		if len(spans) > 0 && m.Start < spans[len(spans)-1].End {
-			continue
-		}
-		if spans = append(spans, m.Span); !slices.Contains(named, m.speaker) {
-			named = append(named, m.speaker)
-		}
-	}
-	return named, spans
-}
-
-// speakerCalled finds a speaker by a part of their name or, if short forms are allowed, by its start.
-func speakerCalled(word string, byPart map[string]int32, shortForms bool) (speaker int32, found bool) {
-	if speaker, found = byPart[word]; found || !shortForms || len(word) < 3 || len(byPart) > 16 {
-		return speaker, found
-	}
-	for part, other := range byPart {
-		if strings.HasPrefix(part, word) {
-			if found && other != speaker {
-				return 0, false
-			}
-			speaker, found = other, true
-		}
-	}
-	return speaker, found
-}
-
-// withoutNames takes speakers' names out of a query: people seldom say their own.
-func withoutNames(s string, names []text.Span) string {
-	var out strings.Builder
-	from := 0
-	for _, name := range names {
-		out.WriteString(s[from:name.Start])
-		from = name.End
-		for _, ending := range []string{"'s", "’s"} {
-			if strings.HasPrefix(s[from:], ending) {
-				from += len(ending)
-			}
-		}
-	}
-	if rest := strings.Join(strings.Fields(out.String()+s[from:]), " "); len(names) > 0 && len(rest) > 1 {
-		return rest
-	}
-	return s
 }

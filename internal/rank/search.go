@@ -17,8 +17,9 @@ type Search struct {
 
 	meanLength float32 // of a passage, in terms
 	// verbose is 1 where the assistant writes far more than the user, and 0 between equals.
-	verbose float32
-	rough   []float32 // by place
+	verbose     float32
+	first, last int64     // when the pool's memories were said
+	rough       []float32 // by place
 }
 
 var searches = sync.Pool{New: func() any { return new(Search) }}
@@ -30,9 +31,11 @@ func Begin(pool *Pool, words string, now time.Time) *Search {
 	var terms, rows int64
 	var said, turns [2]int64 // by the user, and by the assistant
 	lastDay := int32(math.MinInt32)
+	s.first, s.last = math.MaxInt64, math.MinInt64
 	for place, slot := range pool.Slots {
 		item := &pool.Items[slot]
 		terms, rows, lastDay = terms+int64(item.Length), rows+int64(item.Rows), max(lastDay, item.Day)
+		s.first, s.last = min(s.first, item.At), max(s.last, item.At)
 		if place < len(pool.Sessions) {
 			side := item.Traits / Assistant
 			said[side] += int64(item.Length)
@@ -42,7 +45,7 @@ func Begin(pool *Pool, words string, now time.Time) *Search {
 	s.meanLength = float32(terms+1) / float32(rows+1)
 	mean := func(side int) float32 { return float32(said[side]+10) / float32(turns[side]+1) }
 	s.verbose = min(max(log(mean(1)/mean(0))-0.4, 0), 1)
-	s.query = parseQuery(words, now, pool.Speakers, lastDay)
+	s.query = parseQuery(words, now, pool, lastDay)
 	return s
 }
 
@@ -64,7 +67,7 @@ func (s *Search) MatchTerms() {
 
 	s.rough = cleared(s.rough, len(pool.Slots))
 	assistant := 1.5 * s.verbose
-	if q.aboutAssistant {
+	if q.aboutAssistant || q.overview {
 		assistant = 0
 	}
 	for place, slot := range pool.Slots {
@@ -74,12 +77,14 @@ func (s *Search) MatchTerms() {
 			score = 3 * max(q.saidThen(item), q.aboutThen(item))
 		}
 		if place < len(pool.Sessions) {
-			score += ratio(k.sessions[pool.Sessions[place]], k.topOfSess) + float32(item.Novel)/float32(item.Length+2)
+			score += ratio(k.sessions[pool.Sessions[place]], k.topSession) + float32(item.Novel)/float32(item.Length+2)
 			if len(q.named) == 1 && item.Speaker == q.named[0] {
 				score += 2
 			}
 			if item.Traits&Assistant != 0 {
 				score -= assistant
+			} else if item.Traits&Directive != 0 || q.request && item.Traits&Preference != 0 {
+				score += 2
 			}
 		} else if k.masks[place]&k.speakers != 0 {
 			score += 2
