@@ -113,8 +113,23 @@ func deleteBatch(c *call, _ none, body batch[batchItem]) (wire.Deletion, error) 
 	return wire.NewDeletion(deletion, memory.DeleteOptions{}), err
 }
 
-func planTidy(c *call, _ none, body memory.TidyRequest) (memory.TidyPlan, error) {
-	return c.Service.PlanTidy(c.ctx, body)
+type planQuery struct {
+	Limit int `json:"limit,omitempty" jsonschema:"Gives at most so many actions, and so many suggestions."`
+}
+
+type planReply struct {
+	memory.TidyPlan
+	Omitted int `json:"omitted,omitempty" jsonschema:"How many actions and suggestions the limit left out."`
+}
+
+func planTidy(c *call, query planQuery, body memory.TidyRequest) (reply planReply, err error) {
+	reply.TidyPlan, err = c.Service.PlanTidy(c.ctx, body)
+	for _, list := range []*[]memory.TidyAction{&reply.Actions, &reply.Suggestions} {
+		if over := len(*list) - query.Limit; query.Limit > 0 && over > 0 {
+			*list, reply.Omitted = (*list)[:query.Limit], reply.Omitted+over
+		}
+	}
+	return reply, err
 }
 
 func applyTidy(c *call, _ none, body memory.TidyPlan) (memory.TidyPlan, error) {

@@ -13,9 +13,9 @@ const PAGE_SIZE = 25;
 
 /** @type {Record<string, {label: string, filter: object}>} */
 const TYPES = {
-  '': { label: 'All but distilled turns', filter: {} },
+  '': { label: 'Overview', filter: {} },
   facts: { label: 'Facts and notes', filter: { memory_type: 'semantic_memory' } },
-  turns: { label: 'Conversation turns', filter: { memory_type: 'episodic_memory' } },
+  turns: { label: 'Turns', filter: { memory_type: 'episodic_memory' } },
   procedures: { label: 'Procedures', filter: { memory_type: 'procedural_memory' } },
   pinned: { label: 'Pinned', filter: { pinned: true, memory_type: '*' } },
   all: { label: 'Everything', filter: { memory_type: '*' } },
@@ -72,11 +72,11 @@ async function listing(owner, { type = '', category, words, from, to, page: aske
   if (found.count === 0) {
     return narrowed
       ? empty('No memory matches', 'Try fewer words, another type or a wider span of dates.', all)
-      : empty('Nothing to list', 'There are no facts, notes or procedures here. Turns that a model has read are listed apart.', all);
+      : empty('Nothing to list', 'There are no facts, notes or procedures here. Turns that a model has read are under Turns.', all);
   }
   return [
     ...notices(found.notices),
-    h('p', 'summary', `${memories(found.count)}, newest first`),
+    h('p', 'summary', `${memories(found.count)}, newest first`, !type && '. Turns that a model has distilled are under Turns.'),
     h('ul', { class: 'card list', 'aria-label': 'Memories' }, found.results.map((m) => card(m))),
     pager({ page, size: PAGE_SIZE, total: found.count }, (to) => (location.hash = amended({ page: to }))),
   ];

@@ -63,7 +63,7 @@ main.addEventListener('loaded', () => {
   side?.mark();
   if (document.activeElement !== main) return;
   const controls = [...main.querySelectorAll('button, input, select')];
-  const target = controls.find((control) => focused && nameOf(control) === focused) ?? main.querySelector('[autofocus]');
+  const target = main.querySelector('[autofocus]') ?? controls.find((control) => focused && nameOf(control) === focused);
   if (target instanceof HTMLElement) target.focus({ preventScroll: true });
 });
 

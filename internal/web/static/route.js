@@ -10,8 +10,8 @@ export const KIND_NAMES = { user: 'User', agent: 'Agent', app: 'Project', run: '
 export const KINDS = /** @type {Kind[]} */ (Object.keys(KIND_NAMES));
 
 export function current() {
-  const [path, search] = location.hash.split('?');
-  const params = Object.fromEntries(new URLSearchParams(search));
+  const [path] = location.hash.split('?');
+  const params = Object.fromEntries(new URLSearchParams(location.hash.slice(path.length)));
   const type = KINDS.find((kind) => params[kind]);
   return { view: path.slice(2), params, owner: type && { type, name: params[type] } };
 }

@@ -1,7 +1,7 @@
 // The list of owners, and the ways to everything that is not one owner's.
 
 import { call, caller, query, signOut } from './api.js';
-import { fill, h } from './dom.js';
+import { fill, h, svg } from './dom.js';
 import { compact } from './format.js';
 import { current, KIND_NAMES, KINDS, link } from './route.js';
 import { brand } from './signin.js';
@@ -29,12 +29,13 @@ export function sidebar() {
     type = kind;
     turn(1);
   }, 'quiet'));
-  const health = h('a', { class: 'row', href: link('health') }, 'Health');
+  const health = h('a', { class: 'row', href: link('health') }, 'Health',
+    svg('svg', { viewBox: '0 0 18 14', width: 18, height: 14, 'aria-hidden': 'true' }, svg('path', { d: 'M1 7h4l2-5 4 10 2-5h4' })));
   const menu = button('Menu', () => unfold(menu.ariaExpanded !== 'true'), 'menu');
   const rights = [caller.tenant, caller.user_id && `only ${caller.user_id}`, caller.read_only && 'read-only'].filter(Boolean);
   const element = h('aside', 'sidebar', h('div', 'top', brand(), menu),
     h('nav', { 'aria-label': 'Owners' }, health, h('div', { class: 'kinds', role: 'group', 'aria-label': 'Kind of owner' }, switches), finder, owners),
-    h('footer', '', h('p', 'hint', `Tenant ${rights.join(' · ')}`), button('Switch theme', switchTheme, 'quiet'), button('Sign out', signOut, 'quiet')));
+    h('footer', '', h('p', 'hint', `Tenant: ${rights.join(' · ')}`), button('Switch theme', switchTheme, 'quiet'), button('Sign out', signOut, 'quiet')));
 
   /** @param {boolean} open */
   function unfold(open) {

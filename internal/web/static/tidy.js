@@ -2,17 +2,17 @@
 
 import { call, caller } from './api.js';
 import { addressOf, badge } from './card.js';
-import { fill, h } from './dom.js';
-import { capital, count, memories } from './format.js';
+import { h } from './dom.js';
+import { capital, count, memories, number } from './format.js';
 import { filterOf, reload } from './route.js';
-import { button, empty, later, pager, section, toast } from './widgets.js';
+import { button, empty, later, section, toast } from './widgets.js';
 
 /** @import {Owner, TidyAction, TidyPlan} from './types.js' */
 
-const PAGE_SIZE = 25;
+const AT_A_TIME = 50;
 
 /** @param {Owner} owner */
-export const tidy = (owner) => [later(async () => review(await call('POST /v1/tidy/plan/', { filters: filterOf(owner) })))];
+export const tidy = (owner) => [later(async () => review(await call(`POST /v1/tidy/plan/?limit=${AT_A_TIME}`, { filters: filterOf(owner) })))];
 
 /** @param {TidyPlan} plan */
 function review(plan) {
@@ -52,17 +52,8 @@ function review(plan) {
     h('div', 'toolbar',
       h('p', 'hint', `Looked over ${memories(plan.examined)}. Tidying erases nothing: what it retires can be restored.`),
       !caller.read_only && apply),
-    actions.length > 0 && section('Proposed', paged(actions, row)),
-    suggestions.length > 0 && section('For you to judge', paged(suggestions, row)),
+    plan.omitted ? h('p', 'notice', `${number(plan.omitted)} more will follow as these are applied.`) : null,
+    actions.length > 0 && section('Proposed', h('ul', 'card list', actions.map(row))),
+    suggestions.length > 0 && section('For you to judge', h('ul', 'card list', suggestions.map(row))),
   ];
-}
-
-/** @param {TidyAction[]} all @param {(action: TidyAction) => HTMLElement} row */
-function paged(all, row) {
-  const place = h('div', { tabindex: -1 });
-  /** @param {number} page @returns {HTMLElement} */
-  const turn = (page) => fill(place,
-    h('ul', 'card list', all.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE).map(row)),
-    pager({ page, size: PAGE_SIZE, total: all.length }, (to) => turn(to).focus()));
-  return turn(1);
 }

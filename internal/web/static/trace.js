@@ -1,6 +1,6 @@
 // One memory: where it came from, what became of it, and the ways to correct it.
 
-import { call, caller, query } from './api.js';
+import { call, caller } from './api.js';
 import { addressOf, badge, byline, card, isExpired, kindOf, saidOn, speakerOf, titleOf } from './card.js';
 import { deleteMemory, edit, pin, restore, supersede } from './correct.js';
 import { fill, h } from './dom.js';
@@ -21,7 +21,7 @@ const EVENTS = { ADD: 'Added', UPDATE: 'Edited', SUPERSEDE: 'Superseded', RESTOR
 /** @param {Record<string, string>} params @param {Owner} [from] The owner whose list led here. */
 export async function trace({ id }, from) {
   /** @type {Trace} */
-  const { memory: m, conversation, facts, timeline } = await call(`GET /v1/memories/${encodeURIComponent(id)}/sources/?${query({ prefix: true })}`);
+  const { memory: m, conversation, facts, timeline } = await call(`GET /v1/memories/${encodeURIComponent(id)}/sources/?prefix=true`);
   const owner = from ?? ownersOf(m)[0];
   const title = titleOf(m);
   return [
@@ -43,9 +43,11 @@ export async function trace({ id }, from) {
 /** @param {Memory} m @param {Owner} owner @param {Memory[]} timeline */
 function actions(m, owner, timeline) {
   const changeable = !m.immutable;
+  const toggle = button(m.pinned ? 'Unpin' : 'Pin', () => pin(m));
+  toggle.dataset.focus = 'pin';
   return h('div', 'actions',
     changeable && button('Edit', () => edit(m)),
-    changeable && button(m.pinned ? 'Unpin' : 'Pin', () => pin(m)),
+    changeable && toggle,
     changeable && !m.replaced_by && button('Supersede', () => supersede(m)),
     (m.replaced_by || isExpired(m)) && button('Restore', () => restore(m)),
     button('Delete', () => deleteMemory(m, owner, timeline.some((entry) => entry.replaced_by === m.id)), 'danger'));
@@ -54,7 +56,7 @@ function actions(m, owner, timeline) {
 /** @param {Memory} m @param {Memory[]} conversation */
 function origin(m, conversation) {
   const kind = kindOf(m);
-  if (kind === 'procedure') return null;
+  if (kind === 'procedure') return h('details', 'more section', h('summary', '', 'The record as an agent reads it'), verbatim(m.memory));
   if (conversation.length === 0) {
     return section('Where it came from', h('p', 'hint', kind === 'note' ? 'It was written as a note, so it has no conversation.' : 'Its conversation is no longer kept.'));
   }

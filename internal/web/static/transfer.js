@@ -30,7 +30,7 @@ export function importFile(owner) {
   const progress = h('p', { class: 'hint', role: 'status' });
   /** @param {Record<string, string>} values */
   const submit = async ({ under }) => {
-    const target = owner && under === 'here' ? { [`${owner.type}_id`]: owner.name } : { keep_owners: true };
+    const target = owner && under === 'here' ? { user_id: owner.name } : { keep_owners: true };
     const parts = split(await read(/** @type {FileList} */ (picker.files)[0]));
     /** @type {ImportReport[]} */
     const reports = [];
@@ -50,7 +50,7 @@ export function importFile(owner) {
   };
   openDialog({ title: 'Import memories', action: 'Import', submit },
     field('File', picker),
-    owner && field('Store them under', select('under', [['own', 'The owners named in the file'], ['here', owner.name]])),
+    owner?.type === 'user' && field('Store them under', select('under', [['own', 'The owners named in the file'], ['here', owner.name]])),
     h('p', 'hint', 'This reads JSON Lines, as Export writes them. For Markdown, rule files and Mem0’s exports, use ', h('code', '', 'loci import'), '.'),
     progress);
 }

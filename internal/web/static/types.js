@@ -17,7 +17,7 @@
  * @typedef {Owner & {total_memories: number}} Entity
  * @typedef {Page<Entity> & Record<`total_${Kind}s`, number>} Entities
  * @typedef {{kind: string, id: string, memory: string, keep_memory?: string, reason: string, skipped?: string}} TidyAction
- * @typedef {{actions: TidyAction[]|null, suggestions?: TidyAction[], examined: number}} TidyPlan
+ * @typedef {{actions: TidyAction[]|null, suggestions?: TidyAction[], examined: number, omitted?: number}} TidyPlan
  * @typedef {Ids & {id: string, kind: string, status: string, attempts: number, error?: string, created_at: string}} Job
  * @typedef {{label: string, count: number}} Bucket
  * @typedef {{day: string, stored: number, nothing: number, incomplete: number, failed: number}} ExtractionDay

@@ -56,7 +56,6 @@ function ownerView(name, owner, params) {
 }
 
 function welcome() {
-  const user = /^[\w.@-]+$/.test(caller.user_id ?? '') ? caller.user_id : 'USER';
   return [h('div', 'welcome',
     h('h1', '', 'Nothing is remembered yet'),
     h('p', 'lede', caller.read_only
@@ -67,6 +66,6 @@ function welcome() {
     section('From a coding agent', verbatim('loci install claude    # or codex, cursor, gemini, opencode')),
     section('From your app', verbatim(`from mem0 import MemoryClient
 
-client = MemoryClient(api_key=KEY, host="${location.origin}")
-client.add("I moved to Porto last week", user_id="${caller.user_id ? user : 'ana'}")`)))];
+client = MemoryClient(api_key=KEY, host=URL)  # both from "loci serve"
+client.add("I moved to Porto last week", user_id=${JSON.stringify(caller.user_id ?? 'ana')})`)))];
 }
