@@ -29,7 +29,7 @@ func metricsRoutes() []route {
 type meter struct {
 	set      *metrics.Set
 	series   sync.Map // answer to *series
-	censuses sync.Map // memory.Scope to census
+	censuses sync.Map // memory.Scope to *census
 }
 
 type answer struct {
@@ -69,41 +69,6 @@ func writeMetrics(c *call, _, _ none) (written, error) {
 	c.server.metrics.set.WritePrometheus(&out)
 	metrics.WriteProcessMetrics(&out)
 	return written{}, c.send(http.StatusOK, metricsType, out.Bytes())
-}
-
-// A census reads every memory of a tenant. One that is slow is used again for a
-// multiple of its time, so that scraping takes about a hundredth of a core at most.
-const (
-	slowCensus  = 250 * time.Millisecond
-	censusReuse = 100
-	maxReuse    = 15 * time.Minute
-)
-
-type census struct {
-	gauges []byte
-	at     time.Time
-}
-
-func writeCensus(c *call, out *bytes.Buffer) error {
-	kept := &c.server.metrics.censuses
-	found, ok := kept.Load(c.Scope)
-	if !ok {
-		start := time.Now()
-		stats, err := c.Service.Stats(c.ctx)
-		if err != nil {
-			return err
-		}
-		var gauges bytes.Buffer
-		writeStats(&gauges, stats)
-		found = census{gauges.Bytes(), start}
-		if scope, took := c.Scope, time.Since(start); took > slowCensus {
-			kept.Store(scope, found)
-			time.AfterFunc(min(took*censusReuse, maxReuse), func() { kept.Delete(scope) })
-		}
-	}
-	out.Write(found.(census).gauges)
-	metrics.WriteGaugeFloat64(out, "loci_census_age_seconds", time.Since(found.(census).at).Seconds())
-	return nil
 }
 
 func writeQueue(c *call, out *bytes.Buffer) error {
