@@ -120,6 +120,10 @@ const (
 // alone, so that one that kills its workers does not take its burst down with it.
 const suspectAfter = 3
 
+// deathGrace is the age up to which a suspect's further deaths cost it no attempt.
+// Workers die far more often of a bad deploy or a lack of memory than of their job.
+const deathGrace = 24 * time.Hour
+
 // claim leases the first jobs of a lane, or returns nil if they are held, gone or not ready.
 func (q *Queue) claim(ctx context.Context, k *registered, lane store.Lane, hurry urgency) (*Lease, error) {
 	l := &Lease{queue: q, kind: k, lane: lane, token: rand.Text()}
@@ -135,12 +139,13 @@ func (q *Queue) claim(ctx context.Context, k *registered, lane store.Lane, hurry
 			return err
 		}
 		now := record.Now()
-		if first := jobs[0]; first.Lease != "" && first.Attempts >= k.MaxAttempts {
-			first.Status, first.Lease, first.Error = memory.Failed, "", "the process that held this job stopped, on its last attempt"
-			return q.update(tx, jobs[:1])
-		}
-		if jobs[0].Lease != "" && jobs[0].Attempts >= suspectAfter {
-			jobs = jobs[:1]
+		if first := jobs[0]; first.Lease != "" && first.Attempts >= min(suspectAfter, k.MaxAttempts) {
+			if jobs = jobs[:1]; now.Sub(first.CreatedAt) < deathGrace {
+				first.Attempts--
+			} else if first.Attempts >= k.MaxAttempts {
+				first.Status, first.Lease, first.Error = memory.Failed, "", "the process that held this job stopped, on its last attempt"
+				return q.update(tx, jobs)
+			}
 		}
 		l.early = jobs[0].Error != "" && jobs[0].RunAt.After(now)
 		for _, job := range jobs {
