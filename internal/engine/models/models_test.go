@@ -20,6 +20,8 @@ import (
 
 var ana = memory.Scope{User: "ana"}
 
+const password = "not-a-real-pass"
+
 // embeddingAPI answers with vectors of the given size, or fails if that is 0.
 func embeddingAPI(t *testing.T, size *atomic.Int32) string {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -27,6 +29,9 @@ func embeddingAPI(t *testing.T, size *atomic.Int32) string {
 		if json.NewDecoder(r.Body).Decode(&request) != nil || size.Load() == 0 {
 			http.Error(w, "the embedder is down", http.StatusBadRequest)
 			return
+		}
+		if strings.Contains(strings.Join(request.Input, " "), password) {
+			t.Errorf("the API was sent %q", request.Input)
 		}
 		var data []map[string]any
 		for i := range request.Input {
@@ -68,6 +73,17 @@ func TestAnEmbeddingAPIIsHeldToItsNameAndSize(t *testing.T) {
 	}
 	if hits := locitest.Must(e.For(ana).Search(t.Context(), memory.SearchRequest{Query: "unrelated"})).Hits; len(hits) != 1 {
 		t.Errorf("got %+v by the new vectors", hits)
+	}
+}
+
+func TestAnEmbeddingAPISeesNoCredential(t *testing.T) {
+	var size atomic.Int32
+	size.Store(64)
+	service := locitest.Open(t, engine.Options{Models: models.Config{Name: "openai/one", URL: embeddingAPI(t, &size)}}).For(ana)
+	const text = "Why does postgres://app:" + password + "@db.example/prod refuse Ana?"
+	locitest.Must(service.Add(t.Context(), memory.AddRequest{Text: text}))
+	if hits := locitest.Must(service.Search(t.Context(), memory.SearchRequest{Query: text})).Hits; len(hits) != 1 {
+		t.Errorf("got %+v", hits)
 	}
 }
 

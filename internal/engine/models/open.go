@@ -10,6 +10,7 @@ import (
 	"github.com/loci/loci/internal/index"
 	"github.com/loci/loci/internal/llm"
 	"github.com/loci/loci/internal/store"
+	"github.com/loci/loci/internal/text"
 	"github.com/loci/loci/memory"
 )
 
@@ -73,8 +74,10 @@ type checkedAPI struct {
 	model store.Model
 }
 
-func (c checkedAPI) EmbedQuery(ctx context.Context, text string) ([]float32, error) {
-	vector, err := c.Embedder.EmbedQuery(ctx, text)
+// EmbedQuery masks the query, which unlike a stored text has passed no gate.
+func (c checkedAPI) EmbedQuery(ctx context.Context, query string) ([]float32, error) {
+	query, _ = text.Mask(query)
+	vector, err := c.Embedder.EmbedQuery(ctx, query)
 	if err != nil {
 		return nil, err
 	}
