@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -34,7 +35,11 @@ func File(name string, data []byte, zone *time.Location) (Chat, error) {
 	if len(f.messages) == 0 {
 		return Chat{}, memory.Invalidf("%s holds no messages", name)
 	}
-	return f.chat(), nil
+	chat := f.chat()
+	if len(f.unread) > 0 {
+		chat.Notices = append(chat.Notices, fmt.Sprintf("only the messages of %s were read, not its %s: flags give those", name, strings.Join(f.unread, ", ")))
+	}
+	return chat, nil
 }
 
 // file reads the JSON values of one file.
@@ -42,6 +47,7 @@ type file struct {
 	reader
 	offset int // of the value being read
 	runs   int
+	unread []string // fields of an add request that stood beside the messages
 }
 
 func (f *file) read(source string) error {
@@ -107,6 +113,11 @@ func (f *file) wrapped(fields object, depth int) error {
 	at, err := f.time(fields)
 	if err != nil {
 		return err
+	}
+	for _, key := range []string{"user_id", "agent_id", "app_id", "run_id", "metadata", "infer", "memory_type", "expiration_date", "timezone"} {
+		if fields[key].Exists() && !slices.Contains(f.unread, key) {
+			f.unread = append(f.unread, key)
+		}
 	}
 	start := len(f.messages)
 	if err := f.value(fields["messages"], depth+1); err != nil {

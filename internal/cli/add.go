@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -41,10 +42,14 @@ waits for them.`,
 		Args: wantArgs(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
+			if err := refuseEmpty(cmd, "at", "type", "supersedes", "expires"); err != nil {
+				return err
+			}
 			notices, err := a.fillAdd(ctx, &req, f, args)
 			if err != nil {
 				return err
 			}
+			req.Timezone = a.timezoneFor(req)
 			scope, err := a.storingScope(ctx, f.global)
 			if err != nil {
 				return err
@@ -101,9 +106,6 @@ func (a *app) fillAdd(ctx context.Context, req *memory.AddRequest, f addFlags, a
 	if req.Metadata, err = parseMetadata(f.meta); err != nil {
 		return nil, err
 	}
-	if req.At.IsZero() || req.At.Location() == a.loaded.Zone {
-		req.Timezone = a.timezone() // an offset in --at wins
-	}
 	if req.Wait = memory.WaitAlways; f.noWait {
 		req.Wait = memory.WaitNever
 	}
@@ -120,6 +122,15 @@ func (a *app) fillAdd(ctx context.Context, req *memory.AddRequest, f addFlags, a
 	conversation, err := transcript.File(inputName(f.file), data, a.loaded.Zone, req.Type == memory.Procedural)
 	req.Messages = conversation.Messages
 	return conversation.Notices, err
+}
+
+// timezoneFor returns the zone to send with an add: none if it has an offset, which a named zone would override.
+func (a *app) timezoneFor(req memory.AddRequest) string {
+	hasOffset := func(t time.Time) bool { return t.Location() != time.UTC && t.Location() != a.loaded.Zone }
+	if hasOffset(req.At) || slices.ContainsFunc(req.Messages, func(m memory.Message) bool { return hasOffset(m.At) }) {
+		return ""
+	}
+	return a.timezone()
 }
 
 // parseType reads --type, with or without Mem0's suffix.

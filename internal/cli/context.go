@@ -28,6 +28,9 @@ progress, errors and last steps.`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			ctx := cmd.Context()
+			if err := refuseEmpty(cmd, "filter", "as-of"); err != nil {
+				return err
+			}
 			if req.Tokens < 1 {
 				return fmt.Errorf("--tokens must be 1 or more, not %d", req.Tokens)
 			}

@@ -10,6 +10,8 @@ import (
 	"os"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"github.com/loci/loci/internal/text"
 	"github.com/loci/loci/memory"
 )
@@ -103,6 +105,17 @@ func interruptible[T any](ctx context.Context, read func() (T, error)) (T, error
 		var zero T
 		return zero, ctx.Err()
 	}
+}
+
+// refuseEmpty keeps a script's unset variable from passing for a flag that was left out.
+func refuseEmpty(cmd *cobra.Command, names ...string) error {
+	for _, name := range names {
+		flag := cmd.Flags().Lookup(name)
+		if flag.Changed && flag.Value.String() == flag.DefValue {
+			return memory.Invalidf("--%s is empty: give it a value, or leave it out", name)
+		}
+	}
+	return nil
 }
 
 // parseFilter reads the value of --filter, which may be absent.

@@ -27,6 +27,9 @@ turns, the facts stand for them here; --type episodic shows the turns.`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			ctx := cmd.Context()
+			if err := refuseEmpty(cmd, "filter", "type"); err != nil {
+				return err
+			}
 			switch {
 			case all && (cmd.Flags().Changed("page") || cmd.Flags().Changed("limit")):
 				return errors.New("--all lists every page, so it cannot go with --page or --limit")
@@ -61,11 +64,15 @@ turns, the facts stand for them here; --type episodic shows the turns.`,
 	flags.IntVar(&req.Page, "page", 1, "show page `N`")
 	flags.BoolVar(&all, "all", false, "show every page")
 	flags.StringVar(&filter, "filter", "", filterHelp)
-	flags.StringVar(&kind, "type", "", "only this `TYPE`: episodic (turns), semantic (facts and notes) or procedural")
+	addTypeFlag(cmd, &kind)
 	flags.BoolVar(&req.LatestOnly, "latest-only", false, "hide what has been superseded")
 	flags.BoolVar(&req.ShowExpired, "show-expired", false, "include expired memories")
-	completeWords(cmd, "type", "episodic", "semantic", "procedural")
 	return cmd
+}
+
+func addTypeFlag(cmd *cobra.Command, kind *string) {
+	cmd.Flags().StringVar(kind, "type", "", "only this `TYPE`: episodic (turns), semantic (facts and notes) or procedural")
+	completeWords(cmd, "type", "episodic", "semantic", "procedural")
 }
 
 // typedFilter joins --filter and --type.

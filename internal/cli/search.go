@@ -17,7 +17,7 @@ const filterHelp = "narrow by a `JSON` filter, such as '{\"metadata\": {\"type\"
 
 func (a *app) searchCommand() *cobra.Command {
 	var req memory.SearchRequest
-	var filter, asOf string
+	var filter, kind, asOf string
 	var threshold float64
 	cmd := &cobra.Command{
 		Use:   "search QUERY",
@@ -30,13 +30,16 @@ first. The query is plain words, never syntax. - is standard input.`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			ctx := cmd.Context()
+			if err := refuseEmpty(cmd, "filter", "type", "as-of"); err != nil {
+				return err
+			}
 			if req.Limit < 1 || req.Limit > memory.MaxResults {
 				return fmt.Errorf("--limit must be between 1 and %d, not %d", memory.MaxResults, req.Limit)
 			}
 			if req.Query, err = a.textArgument(ctx, strings.Join(args, " ")); err != nil {
 				return err
 			}
-			if req.Filter, err = parseFilter(filter); err != nil {
+			if req.Filter, err = typedFilter(filter, kind); err != nil {
 				return err
 			}
 			if req.AsOf, err = a.parseAsOf(asOf); err != nil {
@@ -66,6 +69,7 @@ first. The query is plain words, never syntax. - is standard input.`,
 	flags.SortFlags = false
 	flags.IntVarP(&req.Limit, "limit", "n", memory.DefaultResults, "show at most `N` memories")
 	flags.StringVar(&filter, "filter", "", filterHelp)
+	addTypeFlag(cmd, &kind)
 	flags.BoolVar(&req.Explain, "explain", false, "show what each signal adds to the ranking")
 	flags.BoolVar(&req.Rerank, "rerank", false, "reorder the best candidates with a cross-encoder, which is slower")
 	flags.StringVar(&asOf, "as-of", "", "answer with what held on `DATE`")
