@@ -84,6 +84,7 @@ type condition struct {
 	negated    bool
 	namesOwner bool     // it says positively whose memories are meant
 	paths      []string // where to look in the metadata; the first that exists counts
+	flatKey    string   // the name, if it is no field and was not written under metadata
 	zone       *time.Location
 
 	// The operands, by kind. A range has one number or one span.

@@ -116,6 +116,7 @@ type target struct {
 	name  string
 	field field
 	paths []string
+	flat  bool   // a key of the metadata, written as if it were a field
 	bare  string // the operator that a bare value means, if not eq
 }
 
@@ -155,7 +156,9 @@ func targetOf(key string) target {
 	case "keywords", "keywords_search":
 		t.field, t.bare = fieldText, "icontains"
 	default:
-		return metadataTarget(strings.TrimPrefix(key, "metadata."))
+		key, explicit := strings.CutPrefix(key, "metadata.")
+		t = metadataTarget(key)
+		t.flat = !explicit
 	}
 	return t
 }
@@ -177,6 +180,11 @@ func (p *parser) field(t target, value any) (node, error) {
 	if t.name == "" || len(t.name) > MaxNeedleBytes {
 		return node{}, invalidf("a field's name must be 1 to %d bytes long", MaxNeedleBytes)
 	}
+	if t.flat {
+		if meant := misspeltField(t.name); meant != "" {
+			return node{}, invalidf("unknown field %q: did you mean %s? A metadata key of that name is written %q", t.name, meant, "metadata."+t.name)
+		}
+	}
 	operators, ok := value.(map[string]any)
 	switch {
 	case ok && len(operators) == 0:
@@ -197,6 +205,9 @@ func (p *parser) operator(t target, operator string, operand any) (node, error) 
 		return node{}, err
 	}
 	c := &condition{field: t.field, paths: t.paths, zone: p.zone}
+	if t.flat {
+		c.flatKey = t.name
+	}
 	n := node{leaf: c}
 	var err error
 	switch operator {

@@ -44,6 +44,23 @@ var scopeCases = []testCase{
 		equal(w, "deleted and notices", []int{deletion.Count, len(deletion.Notices)}, []int{1, 1})
 		equal(w, "left", both.texts(nil), []string{"Ana runs daily"})
 	}},
+	{"a misspelt name never widens a delete", func(w *world) {
+		ana := w.user("ana")
+		ana.add(memory.AddRequest{Text: "kept", Metadata: memory.Metadata{"tier": "gold"}})
+		ana.note("plain")
+		w.user("bo").add(memory.AddRequest{Text: "bo's", Metadata: memory.Metadata{"teir": "gold"}})
+		forget := func(f memory.Filter) error {
+			return failure(ana.DeleteAll(w.Context(), memory.DeleteAllRequest{Filter: f}))
+		}
+		w.refused(forget(memory.Filter{"NOT": memory.Filter{"teir": "gold"}}), memory.ErrInvalid, "teir")
+		w.refused(forget(memory.Filter{"pined": memory.Filter{"ne": true}}), memory.ErrInvalid, "pined")
+		w.ok(forget(memory.Filter{"teir": "gold"}))
+		equal(w, "untouched", ana.texts(nil), []string{"kept", "plain"})
+		w.ok(forget(memory.Filter{"tier": memory.Filter{"ne": "gold"}}))
+		equal(w, "by a key that is there", ana.texts(nil), []string{"kept"})
+		w.ok(forget(memory.Filter{"metadata.colour": memory.Filter{"ne": "red"}}))
+		equal(w, "by an explicit key", len(ana.texts(nil)), 0)
+	}},
 	{"a project reads the user's global memories and does not delete them", func(w *world) {
 		w.user("ana").note("global")
 		w.in(memory.Scope{User: "ana", App: "blog"}).note("blog")

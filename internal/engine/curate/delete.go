@@ -2,6 +2,7 @@ package curate
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/loci/loci/internal/filter"
@@ -89,7 +90,11 @@ func (e *Engine) DeleteAll(ctx context.Context, scope memory.Scope, req memory.D
 			}
 		}
 		slices.Sort(names)
-		for _, name := range slices.Compact(names) {
+		names = slices.Compact(names)
+		if err := chosen.checkKeys(tx, names); err != nil {
+			return err
+		}
+		for _, name := range names {
 			p, err := tx.Partition(name)
 			if err != nil {
 				return err
@@ -138,6 +143,39 @@ func (e *Engine) choose(ctx context.Context, scope memory.Scope, req memory.Dele
 	return chosen, notices, err
 }
 
+// checkKeys refuses to erase memories for lacking a flat key that none of their
+// owners' memories has: that is what a misspelt field looks like.
+func (s selection) checkKeys(tx *store.Tx, partitions []string) error {
+	if s.filter == nil {
+		return nil
+	}
+	unseen, matched := s.filter.NegatedKeys(), false
+	for _, name := range partitions {
+		if len(unseen) == 0 {
+			return nil
+		}
+		p, err := tx.Partition(name)
+		if err != nil {
+			return err
+		}
+		if _, err := p.Select(func(h *record.Head) bool {
+			if s.owners(h.Owner) {
+				maps.DeleteFunc(unseen, func(_ string, heldBy func(*record.Head) bool) bool { return heldBy(h) })
+				matched = matched || s.filter.Match(h)
+			}
+			return false
+		}); err != nil {
+			return err
+		}
+	}
+	if !matched || len(unseen) == 0 {
+		return nil
+	}
+	key := slices.Min(slices.Collect(maps.Keys(unseen)))
+	return memory.Invalidf("filter: %q is not a field, nor in the metadata of any of these memories, so its condition would spare none, "+
+		"and nothing was deleted: correct the name, or write %q if it is right", key, "metadata."+key)
+}
+
 // erase takes the selection's share of one partition, and counts it.
 func (s selection) erase(p *store.Partition, dryRun bool) (count int, err error) {
 	if s.filter != nil {
@@ -169,6 +207,26 @@ func (s selection) erase(p *store.Partition, dryRun bool) (count int, err error)
 		if err := Drop(p, owned); err != nil {
 			return 0, err
 		}
+		if err := reopenSources(p, owned); err != nil {
+			return 0, err
+		}
 	}
 	return count, p.RemoveOwners(owners)
+}
+
+// reopenSources marks as unread the surviving turns of dropped facts: those that restated
+// them in another run. No fact stands for them now, so they are listed, and backfilled, again.
+func reopenSources(p *store.Partition, dropped []*record.Record) error {
+	var ids []string
+	for _, r := range dropped {
+		ids = append(ids, r.SourceIDs...)
+	}
+	turns, err := p.Get(ids...)
+	if err != nil {
+		return err
+	}
+	for _, turn := range turns {
+		turn.Extracted = false
+	}
+	return p.Put(inOrder(turns)...)
 }
