@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -81,7 +82,7 @@ func mentions(filter any, field string) (values []any) {
 	switch node := filter.(type) {
 	case map[string]any:
 		for key, value := range node {
-			if key == field {
+			if key == field || key == strings.Replace(field, "_id", "Id", 1) {
 				values = append(values, value)
 			} else if key != "metadata" {
 				values = append(values, mentions(value, field)...)

@@ -69,6 +69,7 @@ func TestIdentityIsFilledIn(t *testing.T) {
 		`{"filters":"{\"app_id\":\"blog\"}"}`:            `["blog"]`,
 		`{"filters":{"metadata":{"app_id":"blog"}}}`:     `[]`,
 		`{"scope":"global","limit":2}`:                   `["blog","global"]`,
+		`{"filters":{"appId":"blog"}}`:                   `["blog"]`,
 		`{"userId":"bo"}`:                                `["bo"]`,
 		`{"filters":{"NOT":[{"user_id":"ana"}]}}`:        `[]`,
 		`{"filters":{"OR":[{"app_id":"shop"},{"x":1}]}}`: `["shop"]`,

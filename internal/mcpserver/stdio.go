@@ -1,6 +1,7 @@
 package mcpserver
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"io"
@@ -25,14 +26,13 @@ type stdio struct {
 }
 
 func (s stdio) Connect(ctx context.Context) (mcp.Connection, error) {
-	transport := mcp.IOTransport{Reader: io.NopCloser(s.in), Writer: unclosed{s.out}, MaxLineLength: memory.MaxRequestBytes}
+	out := &shared{out: s.out}
+	in := &screened{lines: bufio.NewReader(s.in), out: out}
+	// The limit on a line is kept by in, and the SDK's must not come first.
+	transport := mcp.IOTransport{Reader: io.NopCloser(in), Writer: out, MaxLineLength: 2 * memory.MaxRequestBytes}
 	connection, err := transport.Connect(ctx)
 	return &draining{Connection: connection, answered: make(chan struct{}, 1)}, err
 }
-
-type unclosed struct{ io.Writer }
-
-func (unclosed) Close() error { return nil }
 
 type draining struct {
 	mcp.Connection
