@@ -226,17 +226,33 @@ func TestLostLeaseTakesNoEffect(t *testing.T) {
 	})
 }
 
-func TestJobThatKillsItsWorkersFailsAlone(t *testing.T) {
+// afterDeaths returns what is left of a job of some age and its burst, once six workers have died and one has not.
+func afterDeaths(t *testing.T, age time.Duration) []memory.Job {
 	q := node(t, storetest.SQLite(t), Kind{Name: "k", MaxAttempts: 5, Join: 9, Handle: succeed})
+	spec, made := Spec{Kind: "k", Owner: ana}, record.Now().Add(-age)
+	check(t, q.store.Write(t.Context(), tenant, func(tx *store.Tx) error {
+		job := memory.Job{ID: "first", Kind: spec.Kind, Owner: ana, CreatedAt: made, RunAt: made}
+		return tx.InsertJob(&store.Job{Job: job, Lane: spec.Ref(tenant).Lane, Payload: []byte("null")})
+	}))
+	ref := enqueue(t, q, spec)
 	q.Timing.Lease = -time.Second
-	ref := enqueue(t, q, Spec{Kind: "k", Owner: ana}, Spec{Kind: "k", Owner: ana})
 	for range 6 {
 		_, err := q.claim(t.Context(), q.kinds["k"], ref.Lane, whenDue)
 		check(t, err)
 	}
 	q.Timing.Lease = time.Minute
 	check(t, q.RunNow(t.Context(), ref, 0))
-	if left := list(t, q); len(left) != 1 || left[0].Status != memory.Failed || left[0].Attempts != 5 {
+	return list(t, q)
+}
+
+func TestJobOutlivesACrashLoop(t *testing.T) {
+	if left := afterDeaths(t, time.Hour); len(left) != 0 {
+		t.Errorf("got %+v", left)
+	}
+}
+
+func TestJobThatKillsItsWorkersForADayFailsAlone(t *testing.T) {
+	if left := afterDeaths(t, deathGrace); len(left) != 1 || left[0].Status != memory.Failed || left[0].Attempts != 5 {
 		t.Errorf("got %+v", left)
 	}
 }
@@ -296,8 +312,39 @@ func BenchmarkIdlePoll(b *testing.B) {
 			q := node(b, storetest.SQLite(b), Kind{Name: "k", Handle: succeed})
 			enqueue(b, q, slices.Repeat([]Spec{{Kind: "k", Owner: ana, Burst: true}}, waiting)...)
 			for b.Loop() {
-				check(b, q.claimDue(b.Context(), q.kinds["k"], 1, nil))
+				check(b, q.claimDue(b.Context(), q.kinds["k"], newWorkers(), nil))
 			}
 		})
 	}
+}
+
+func TestATenantWithStuckJobsHoldsOnlyItsShare(t *testing.T) {
+	storetest.OnBoth(t, func(t *testing.T, db string) {
+		var stuck, done atomic.Int32
+		q := node(t, db, Kind{Name: "k", Workers: 4, Share: 2, Handle: func(ctx context.Context, l *Lease) error {
+			if l.Tenant() != tenant {
+				done.Add(1)
+				return nil
+			}
+			stuck.Add(1)
+			<-ctx.Done()
+			return ctx.Err()
+		}})
+		var specs []Spec
+		for lane := range 40 {
+			specs = append(specs, Spec{Kind: "k", Owner: ana, Lane: fmt.Sprint(lane)})
+		}
+		enqueue(t, q, specs...)
+		_, err := q.store.EnsureTenant(t.Context(), "other")
+		check(t, err)
+		check(t, q.store.Write(t.Context(), "other", func(tx *store.Tx) error {
+			_, err := q.Enqueue(tx, Spec{Kind: "k", Owner: bo})
+			return err
+		}))
+		go q.Work(t.Context())
+		eventually(t, func() bool { return done.Load() == 1 && stuck.Load() >= 2 })
+		if stuck.Load() != 2 {
+			t.Errorf("one tenant holds %d workers", stuck.Load())
+		}
+	})
 }

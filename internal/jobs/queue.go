@@ -33,6 +33,7 @@ type Kind struct {
 
 	Join        int // the most jobs of a lane in one lease; 1 if zero
 	Workers     int // leases at once in this process; 4 if zero
+	Share       int // the most of those that one tenant may hold; all if zero
 	MaxAttempts int // 30 if zero, which outlasts an outage of two hours
 }
 
@@ -78,6 +79,7 @@ func New(s *store.Store, log *slog.Logger) *Queue {
 // Register has this process handle a kind. Call it before the queue is used.
 func (q *Queue) Register(kind Kind) {
 	kind.Join, kind.Workers, kind.MaxAttempts = cmp.Or(kind.Join, 1), cmp.Or(kind.Workers, 4), cmp.Or(kind.MaxAttempts, 30)
+	kind.Share = cmp.Or(kind.Share, kind.Workers)
 	q.kinds[kind.Name] = &registered{kind, make(chan struct{}, 1)}
 }
 

@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -31,15 +32,14 @@ func (q *Queue) Work(ctx context.Context) {
 func (q *Queue) workKind(ctx context.Context, k *registered) {
 	var leases sync.WaitGroup
 	defer leases.Wait()
-	busy := make(chan struct{}, k.Workers)
+	busy := newWorkers()
 	poll := time.NewTicker(q.Timing.Poll)
 	defer poll.Stop()
 	for failing := false; ; {
-		err := q.claimDue(ctx, k, cap(busy)-len(busy), func(l *Lease) {
-			busy <- struct{}{}
+		err := q.claimDue(ctx, k, busy, func(l *Lease) {
 			leases.Go(func() {
 				l.run(ctx)
-				<-busy
+				busy.add(l.Tenant(), -1)
 				k.nudge()
 			})
 		})
@@ -56,21 +56,60 @@ func (q *Queue) workKind(ctx context.Context, k *registered) {
 	}
 }
 
-// claimDue starts up to free leases. With nothing due it only reads.
-func (q *Queue) claimDue(ctx context.Context, k *registered, free int, start func(*Lease)) error {
+// workers counts the leases of one kind that this process holds, by tenant.
+type workers struct {
+	mu   sync.Mutex
+	held map[string]int
+}
+
+func newWorkers() *workers { return &workers{held: map[string]int{}} }
+
+// add returns the tenant's new count.
+func (w *workers) add(tenant string, leases int) int {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.held[tenant] += leases; w.held[tenant] == 0 {
+		delete(w.held, tenant)
+	}
+	return w.held[tenant]
+}
+
+// room returns how many workers are free, and the tenants that have their share.
+func (w *workers) room(k *registered) (free int, full []string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	free = k.Workers
+	for tenant, leases := range w.held {
+		if free -= leases; leases >= k.Share {
+			full = append(full, tenant)
+		}
+	}
+	return free, full
+}
+
+// claimDue starts as many leases as there is room for. With nothing due it only reads.
+func (q *Queue) claimDue(ctx context.Context, k *registered, busy *workers, start func(*Lease)) error {
+	free, full := busy.room(k)
 	if free == 0 {
 		return nil
 	}
 	// Other nodes take some of the same lanes first.
 	const spare = 16
-	lanes, err := q.store.DueLanes(ctx, k.Name, time.Now(), free+spare)
+	lanes, err := q.store.DueLanes(ctx, k.Name, time.Now(), min(free, k.Share)+spare, full...)
 	for _, lane := range lanes {
+		if slices.Contains(full, lane.Tenant) {
+			continue
+		}
 		l, claimErr := q.claim(ctx, k, lane, whenDue)
 		if claimErr != nil {
 			err = claimErr
 		}
 		if l == nil {
 			continue
+		}
+		if busy.add(lane.Tenant, 1) == k.Share {
+			full = append(full, lane.Tenant)
+			k.nudge() // its lanes may have hidden other tenants'
 		}
 		start(l)
 		if free--; free == 0 {

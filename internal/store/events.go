@@ -164,7 +164,10 @@ func (tx *Tx) readEvents(q query) ([]memory.Event, error) {
 	for _, e := range events {
 		for _, results := range [][]memory.Result{e.Results, e.Turns} {
 			for i, r := range results {
-				results[i] = held[r.ID].Result(r.Action)
+				found := held[r.ID]
+				if results[i] = found.Result(r.Action); found != nil && found.Withheld {
+					results[i].Text = "" // it still says what was deleted
+				}
 			}
 		}
 	}
@@ -176,22 +179,25 @@ func (s *Store) PruneEvents(ctx context.Context, tenant string, before time.Time
 	// A UUIDv7 begins with its time in milliseconds.
 	bound := fmt.Sprintf("%08x-%04x", before.UnixMilli()>>16, before.UnixMilli()&0xffff)
 	for _, table := range []string{"events", "receipts"} {
-		old := ` FROM ` + table + ` WHERE tenant = ? AND id < ?`
-		var found bool
-		// Looking first spares the usual case the write lock.
-		err := s.peek(ctx, tenant, func(tx *Tx) (err error) {
-			found, err = tx.query(`SELECT 1`+old+` LIMIT 1`, tenant, bound).one(new(int))
-			return err
-		})
-		if found {
-			err = s.Write(ctx, tenant, func(tx *Tx) error {
-				_, err := tx.exec(`DELETE`+old, tenant, bound)
-				return err
-			})
-		}
-		if err != nil {
+		if err := s.prune(ctx, tenant, ` FROM `+table+` WHERE tenant = ? AND id < ?`, tenant, bound); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// prune deletes the rows that the end of a statement selects. Looking first spares the usual case the write lock.
+func (s *Store) prune(ctx context.Context, tenant, from string, args ...any) error {
+	var found bool
+	err := s.peek(ctx, tenant, func(tx *Tx) (err error) {
+		found, err = tx.query(`SELECT 1`+from+` LIMIT 1`, args...).one(new(int))
+		return err
+	})
+	if !found {
+		return err
+	}
+	return s.Write(ctx, tenant, func(tx *Tx) error {
+		_, err := tx.exec(`DELETE`+from, args...)
+		return err
+	})
 }

@@ -84,6 +84,11 @@ func (tx *Tx) DeleteJobs(jobs ...*Job) error {
 	return tx.execAll(`DELETE FROM jobs WHERE tenant = ? AND part = ? AND id = ?`, rows)
 }
 
+// PruneFailedJobs deletes a tenant's jobs of one kind that failed before the given time.
+func (s *Store) PruneFailedJobs(ctx context.Context, tenant, kind string, before time.Time) error {
+	return s.prune(ctx, tenant, ` FROM jobs WHERE kind = ? AND failed = 1 AND run_at < ? AND tenant = ?`, kind, record.Micros(before), tenant)
+}
+
 // RenewLease moves the end of a lease, and counts the jobs that it still holds.
 func (tx *Tx) RenewLease(lane Lane, lease string, ids []string, until time.Time) (int, error) {
 	held, err := tx.exec(`UPDATE jobs SET run_at = ? WHERE tenant = ? AND part = ? AND id IN ? AND lease = ?`,
@@ -109,13 +114,17 @@ func (tx *Tx) DelayLane(lane Lane, until time.Time) error {
 	return err
 }
 
-// DueLanes returns the lanes, in any tenant, whose first job is of this kind and due, longest overdue first.
-func (s *Store) DueLanes(ctx context.Context, kind string, now time.Time, limit int) (lanes []Lane, err error) {
+// DueLanes returns the lanes, in any tenant but those given, whose first job is of this kind and due, longest overdue first.
+func (s *Store) DueLanes(ctx context.Context, kind string, now time.Time, limit int, except ...string) (lanes []Lane, err error) {
 	var lane Lane
+	others, args := "", []any{kind, record.Micros(now)}
+	if len(except) > 0 {
+		others, args = ` AND tenant NOT IN ?`, append(args, except)
+	}
 	err = s.peek(ctx, AllTenants, func(tx *Tx) error {
-		return tx.query(`SELECT tenant, part, lane FROM jobs j WHERE kind = ? AND failed = 0 AND run_at <= ?
+		return tx.query(`SELECT tenant, part, lane FROM jobs j WHERE kind = ? AND failed = 0 AND run_at <= ?`+others+`
 			AND NOT EXISTS (SELECT 1 FROM jobs e WHERE e.tenant = j.tenant AND e.part = j.part AND e.lane = j.lane AND e.failed = 0 AND e.seq < j.seq)
-			ORDER BY run_at LIMIT ?`, kind, record.Micros(now), limit).each(func() error {
+			ORDER BY run_at LIMIT ?`, append(args, limit)...).each(func() error {
 			lanes = append(lanes, lane)
 			return nil
 		}, &lane.Tenant, &lane.Part, &lane.Key)

@@ -1,5 +1,5 @@
 // Package upkeep does the work that no request asks for: it erases what
-// retention no longer keeps, prunes old events, and makes missing vectors.
+// retention no longer keeps, prunes old events and deliveries, and makes missing vectors.
 package upkeep
 
 import (
@@ -13,6 +13,7 @@ import (
 	"github.com/loci/loci/internal/engine/admit"
 	"github.com/loci/loci/internal/engine/curate"
 	"github.com/loci/loci/internal/engine/models"
+	"github.com/loci/loci/internal/engine/webhook"
 	"github.com/loci/loci/internal/record"
 	"github.com/loci/loci/internal/store"
 	"github.com/loci/loci/memory"
@@ -107,6 +108,9 @@ func (e *Engine) sweepTenant(ctx context.Context, now time.Time, batches int, na
 		return err
 	}
 	if err := e.Store.PruneEvents(ctx, name, now.Add(-eventLife)); err != nil {
+		return err
+	}
+	if err := webhook.Prune(ctx, e.Store, name, now); err != nil {
 		return err
 	}
 	days, err := admit.TurnDays(tenant.KeepTurns)

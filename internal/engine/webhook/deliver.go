@@ -27,7 +27,15 @@ import (
 	"github.com/loci/loci/memory"
 )
 
-const deliveryTimeout = 15 * time.Second
+const (
+	deliveryTimeout = 15 * time.Second
+	failedLife      = 7 * 24 * time.Hour
+)
+
+// Prune deletes a tenant's deliveries that failed long before now, and that nobody has had sent again.
+func Prune(ctx context.Context, s *store.Store, tenant string, now time.Time) error {
+	return s.PruneFailedJobs(ctx, tenant, jobKind, now.Add(-failedLife))
+}
 
 // Serve has this process send deliveries; call it before the queue is used. They
 // may go to private addresses if allowPrivate says so or, when that is nil, if the server listens on loopback.
@@ -47,7 +55,7 @@ func (e *Engine) Serve(listening net.Addr, allowPrivate *bool) {
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		Transport:     &http.Transport{DialContext: dialer.DialContext, IdleConnTimeout: time.Minute, MaxResponseHeaderBytes: 64 << 10, MaxIdleConnsPerHost: 8},
 	}
-	e.queue.Register(jobs.Kind{Name: jobKind, Handle: e.deliver, Join: 32, Workers: 8})
+	e.queue.Register(jobs.Kind{Name: jobKind, Handle: e.deliver, Join: 32, Workers: 128, Share: 8})
 }
 
 // deliver sends a lease's notices in order. Progress is stored only when one fails, which spares a commit for each.

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -242,4 +243,23 @@ func TestBadChangesAreRefusedAndAnInactiveWebhookIsSilent(t *testing.T) {
 	locitest.Must(r.Webhooks.Update(t.Context(), memory.DefaultTenant, r.hook.ID, wire.WebhookRequest{Active: new(false)}))
 	r.note("not queued")
 	r.expect()
+}
+
+func TestFailedDeliveriesGoAfterAWeek(t *testing.T) {
+	storetest.OnBoth(t, func(t *testing.T, db string) {
+		r := newRig(t, engine.Options{DB: db}, "memory_add")
+		r.statuses = []int{http.StatusGone}
+		r.note("fails")
+		r.expect("memory_add:fails")
+		r.note("waits")
+		for _, step := range []struct{ days, jobs int }{{6, 2}, {8, 1}} {
+			if err := r.Upkeep.Sweep(t.Context(), time.Now().AddDate(0, 0, step.days), 0, memory.DefaultTenant); err != nil {
+				t.Fatal(err)
+			}
+			if jobs := r.jobs(); len(jobs) != step.jobs {
+				t.Errorf("after %d days: %+v", step.days, jobs)
+			}
+		}
+		r.expect("memory_add:waits")
+	})
 }
