@@ -281,6 +281,7 @@ func TestProjectSettings(t *testing.T) {
 		exchange{"PATCH /v1/settings/", `{"keep_turns": "a while"}`, 400, nil},
 		exchange{"GET /api/v1/orgs/organizations/local/projects/default/", "", 404, nil},
 		exchange{"GET" + project + "members/", "", 400, want{"code": `"unsupported"`, "detail": "~hosted"}},
+		exchange{"POST /v1/users/", "", 400, want{"code": `"unsupported"`, "detail": "~hosted"}},
 		exchange{"DELETE" + project, "", 400, want{"code": `"unsupported"`}},
 	)
 }

@@ -13,12 +13,18 @@ var elsewhere = []struct{ prefix, why string }{
 	{"/api/v1/orgs/", "organisations, their members and the making of projects belong to Mem0's hosted service. In loci a project is a tenant: see `loci keys --help`"},
 	{"/api/v1/auth/", "signing up belongs to Mem0's hosted service: make a key with `loci keys create`"},
 	{"/v1/agent-rush/", "this game belongs to Mem0's hosted service"},
+	{"/v1/users/", madeByAdds},
+	{"/v1/agents/", madeByAdds},
+	{"/v1/apps/", madeByAdds},
+	{"/v1/runs/", madeByAdds},
 	{"/memories", ossServer},
 	{"/search", ossServer},
 	{"/entities", ossServer},
 	{"/configure", ossServer},
 	{"/reset", ossServer},
 }
+
+const madeByAdds = "making an entity by itself belongs to Mem0's hosted service: in loci its first add makes it"
 
 const ossServer = "this route belongs to Mem0's self-hosted server, and loci speaks the API of Mem0's clients: see /openapi.json"
 
