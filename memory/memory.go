@@ -56,6 +56,9 @@ type Memory struct {
 	Captured  bool `json:"captured,omitempty"`  // recorded word for word by a hook
 	Extracted bool `json:"extracted,omitempty"` // a turn that a model has read; out of the default listing
 	Withheld  bool `json:"withheld,omitempty"`  // a turn whose fact was deleted or edited; out of recall
+
+	// Masked counts the credentials that an update masked. Only its reply has it.
+	Masked int `json:"masked,omitempty"`
 }
 
 // SaidAt returns CreatedAt on the speaker's clock.

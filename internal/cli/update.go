@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/loci/loci/internal/engine/admit"
 	"github.com/loci/loci/internal/wire"
 	"github.com/loci/loci/memory"
 )
@@ -114,6 +115,7 @@ func (a *app) change(ctx context.Context, done string, apply func(memory.Service
 		if err != nil {
 			return err
 		}
+		defer a.notices(admit.MaskedNotice(m.Masked))
 		if a.json {
 			return a.printJSON(wire.NewMemory(m))
 		}

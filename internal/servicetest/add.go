@@ -91,6 +91,7 @@ var addCases = []testCase{
 		m, err := ana.Update(w.Context(), m.ID, memory.Patch{Text: new(url)})
 		w.ok(err)
 		equal(w, "edited text", m.Text, "postgres://app:[REDACTED]@db.example/prod")
+		equal(w, "masked by the edit", m.Masked, 1)
 		w.ok(failure(w.in(memory.Scope{}).UpdateSettings(w.Context(), memory.SettingsPatch{KeepSecrets: new(true)})))
 		equal(w, "kept", ana.get(ana.note(url)).Text, url)
 	}},

@@ -3,7 +3,9 @@ package curate_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -109,5 +111,31 @@ func TestABatchIsAllOrNothing(t *testing.T) {
 	_, deleteErr := e.Curate.DeleteMany(t.Context(), scope, []string{ids["f1"], unknown}, memory.DeleteOptions{})
 	if after := remains(t, e); updateErr == nil || deleteErr == nil || after != before {
 		t.Errorf("got %v and %v, leaving %s", updateErr, deleteErr, after)
+	}
+}
+
+func TestAWithheldTurnShowsInNoEventOrTrace(t *testing.T) {
+	e, ids := withFacts(t)
+	ana := e.For(scope)
+	locitest.Must(ana.Delete(t.Context(), ids["f1"], memory.DeleteOptions{}))
+	var shown []string
+	for _, result := range locitest.Must(ana.Events(t.Context(), memory.Paging{})).Events[0].Results {
+		shown = append(shown, result.Text)
+	}
+	for _, turn := range locitest.Must(ana.Trace(t.Context(), ids["f12"])).Conversation {
+		shown = append(shown, turn.Text)
+	}
+	if got, want := strings.Join(shown, ","), ",t2,t3,t2,t3"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestANewTimeBringsItsOwnDay(t *testing.T) {
+	e, ids := withFacts(t)
+	midnight := time.Date(2023, 5, 22, 0, 0, 0, 0, time.FixedZone("", 14*3600))
+	for _, at := range []time.Time{midnight, midnight.Add(time.Hour).UTC()} {
+		if said := locitest.Must(e.For(scope).Update(t.Context(), ids["t3"], memory.Patch{At: at})).SaidAt(); said.Day() != 22 {
+			t.Errorf("%v became %v", at, said)
+		}
 	}
 }

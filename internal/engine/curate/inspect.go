@@ -85,6 +85,7 @@ func (e *Engine) Trace(ctx context.Context, scope memory.Scope, id string) (trac
 }
 
 // surroundings returns a turn, or a fact's sources, among their neighbours.
+// A withheld turn still says what was deleted, so it shows only when asked for itself.
 func surroundings(p *store.Partition, r *record.Record) ([]*record.Record, error) {
 	centres, err := p.Get(r.SourceIDs...)
 	if err != nil {
@@ -100,11 +101,10 @@ func surroundings(p *store.Partition, r *record.Record) ([]*record.Record, error
 			return nil, err
 		}
 		for _, turn := range near {
-			if !turn.Withheld {
-				turns[turn.ID] = turn
-			}
+			turns[turn.ID] = turn
 		}
 	}
+	maps.DeleteFunc(turns, func(id string, turn *record.Record) bool { return turn.Withheld && id != r.ID })
 	return slices.SortedFunc(maps.Values(turns), func(a, b *record.Record) int { return cmp.Compare(a.Seq, b.Seq) }), nil
 }
 

@@ -37,9 +37,10 @@ func (e *Engine) UpdateMany(ctx context.Context, scope memory.Scope, edits []Edi
 		return nil, err
 	}
 	gate := admit.Gate{KeepSecrets: tenant.KeepSecrets}
-	ids, patches := make([]string, len(edits)), make([]memory.Patch, len(edits))
+	ids, patches, masked := make([]string, len(edits)), make([]memory.Patch, len(edits)), make([]int, len(edits))
 	for i, edit := range edits {
 		ids[i], patches[i] = edit.ID, admitPatch(&gate, edit.Patch)
+		masked[i], gate.Masked = gate.Masked, 0
 	}
 	if gate.Err != nil {
 		return nil, gate.Err
@@ -57,6 +58,7 @@ func (e *Engine) UpdateMany(ctx context.Context, scope memory.Scope, edits []Edi
 					return edit(p, found, i, patches[i], drafts[i])
 				})
 				updated[i] = found[i].Memory
+				updated[i].Masked = masked[i]
 			}
 			return err
 		})
@@ -155,7 +157,10 @@ func apply(r *record.Record, patch memory.Patch) error {
 		r.Categories = *patch.Categories
 	}
 	if !patch.At.IsZero() {
-		r.CreatedAt = patch.At.UTC()
+		// A time in UTC names no zone, so the speaker's stays.
+		if r.CreatedAt = patch.At.UTC(); patch.At.Location() != time.UTC {
+			_, r.Offset = patch.At.Zone()
+		}
 	}
 	if patch.ExpiresOn != nil {
 		r.ExpiresOn = *patch.ExpiresOn

@@ -313,3 +313,15 @@ func TestBackfillReadsEachUnreadTurnOnce(t *testing.T) {
 		}
 	})
 }
+
+func TestErasingARunLosesNothingThatAnotherRestated(t *testing.T) {
+	w := open(t, llmtest.Echo, keywordsOnly)
+	for _, run := range []string{"first", "second"} {
+		w.add(memory.AddRequest{Messages: chat("I am vegan"), Owner: memory.Owner{Run: run}})
+	}
+	must(w.e.For(memory.Scope{User: "ana", Run: "first"}).DeleteAll(t.Context(), memory.DeleteAllRequest{}))
+	w.wantListed("", "I am vegan")
+	if left := must(w.e.Distil.PlanBackfill(t.Context(), memory.Scope{})); left.Turns != 1 {
+		t.Errorf("got %+v", left)
+	}
+}
