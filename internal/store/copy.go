@@ -75,6 +75,10 @@ func copyTable(t table, from, to *Tx, progress func(done int)) (int, error) {
 	if err == nil {
 		err = flush()
 	}
+	// With no statistics, PostgreSQL would check each later table's keys by reading a whole partition.
+	if err == nil && IsPostgres(to.store.Location()) {
+		_, err = to.exec(`ANALYZE ` + t.name)
+	}
 	if err == nil {
 		err = t.eachRow(to, func(values []any) error { stored.add(values); return nil })
 	}
