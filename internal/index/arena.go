@@ -35,7 +35,7 @@ func (a *arena) add(size, expect int) (extent, []byte) {
 		if capacity := max(2*start, start+size, expect); last == 0 && capacity < min(mapFrom, a.blockSize) {
 			grown.data = make([]byte, 0, capacity)
 		} else {
-			grown = mapBlock(max(a.blockSize, size))
+			grown = mapBlock(max(a.blockSize, size), a.used+int64(a.blockSize/2) <= int64(expect))
 		}
 		grown.data = append(grown.data, b.data...)
 		*b = grown

@@ -2,4 +2,4 @@
 
 package index
 
-func mapBlock(capacity int) block { return block{data: make([]byte, 0, capacity)} }
+func mapBlock(capacity int, _ bool) block { return block{data: make([]byte, 0, capacity)} }

@@ -12,11 +12,20 @@ import (
 // sessionPause is the silence, in microseconds, after which a conversation starts a new session.
 const sessionPause = int64(4 * time.Hour / time.Microsecond)
 
+// scanStrip is how many rows a scan takes at once. A strip with nothing selected is not read.
+const scanStrip = 64
+
 // Pool returns the selection as ranking sees it.
 func (s *Selection) Pool() *rank.Pool {
-	p := s.p
-	pool := &rank.Pool{Corpus: s, Items: p.items, Slots: s.slots, Rows: len(p.rows), Dimensions: p.dimensions}
-	s.sessions = sized(s.sessions, s.turns)
+	s.pooled.Do(s.fillPool)
+	pool := s.pool
+	pool.Corpus = s
+	return &pool
+}
+
+func (s *Selection) fillPool() {
+	p, pool := s.p, &s.pool
+	*pool = rank.Pool{Items: p.items, Slots: s.slots, Sessions: make([]int32, s.turns), Rows: len(p.rows), Dimensions: p.dimensions, Summary: new(rank.Summary)}
 	spoken := make([]int, len(p.speakers.values))
 	starts, before := s.starts, int64(0)
 	for place, slot := range s.slots[:s.turns] {
@@ -28,10 +37,10 @@ func (s *Selection) Pool() *rank.Pool {
 		if opens || max(item.At-before, before-item.At) > sessionPause {
 			pool.SessionStarts = append(pool.SessionStarts, int32(place))
 		}
-		s.sessions[place], before = int32(len(pool.SessionStarts)-1), item.At
+		pool.Sessions[place], before = int32(len(pool.SessionStarts)-1), item.At
 		spoken[item.Speaker]++
 	}
-	pool.Sessions, pool.SessionStarts = s.sessions, append(pool.SessionStarts, int32(s.turns))
+	pool.SessionStarts = append(pool.SessionStarts, int32(s.turns))
 
 	// "Error: disk full" has no speaker. Labels count where most turns have one.
 	labelled := 0
@@ -46,7 +55,6 @@ func (s *Selection) Pool() *rank.Pool {
 			pool.Speakers[i] = who.name
 		}
 	}
-	return pool
 }
 
 // Matches implements [rank.Corpus].
@@ -94,21 +102,17 @@ func (pr *probe) Dot(row int32) float32 {
 	if p.rows[row].scale == 0 {
 		return rank.NoVector
 	}
-	pr.s.dots = sized(pr.s.dots, 1)
-	kernel.DotRows(pr.vector, p.vectorRun(row, 1), pr.s.dots)
+	kernel.DotRows(pr.vector, p.vectorRun(row, 1), pr.s.dots[:1])
 	return float32(pr.s.dots[0]) * p.rows[row].scale * pr.scale
 }
 
 func (pr *probe) Scan(best []float32) {
-	// Rows are taken in strips, and a strip with nothing selected is not read.
-	const strip = 64
 	s, p := pr.s, pr.s.p
 	for i := range best {
 		best[i] = rank.NoVector
 	}
-	s.dots = sized(s.dots, strip)
-	for from := 0; from < len(p.rows); from += strip {
-		rows := p.rows[from:min(from+strip, len(p.rows))]
+	for from := 0; from < len(p.rows); from += scanStrip {
+		rows := p.rows[from:min(from+scanStrip, len(p.rows))]
 		dots := s.dots[:0]
 		for i := range rows {
 			r := &rows[i]

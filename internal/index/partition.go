@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/loci/loci/internal/rank"
@@ -44,10 +45,11 @@ type Partition struct {
 	// orphaned says that some term's first memory is gone.
 	orphaned bool
 
-	owners   interned[memory.Owner]
-	speakers interned[speaker]
-	links    links
-	timeline timeline
+	owners     interned[memory.Owner]
+	speakers   interned[speaker]
+	links      links
+	timeline   timeline
+	lastLayout atomic.Pointer[layout]
 
 	head record.Head // scratch for Put
 	keys keys
@@ -125,8 +127,8 @@ func (p *Partition) Reset(count int) {
 	*p = Partition{
 		generation: p.generation, expect: count, blobs: arena{blockSize: blobBlock},
 		entries: make([]entry, 0, room), items: make([]rank.Item, 0, room), rows: make([]row, 0, room),
-		postings: postings{words: make([]uint32, 0, 24*count)},
 	}
+	p.postings.reserve(count)
 }
 
 // Put adds a packed record, or replaces the one with its Seq. Call [Partition.Settle] after the last.
@@ -305,6 +307,7 @@ func (p *Partition) killRows(slot int32) {
 // Settle ends a series of changes: terms whose first memory went pass to the next.
 func (p *Partition) Settle() {
 	p.head, p.keys = record.Head{}, keys{}
+	p.lastLayout.Store(nil)
 	if !p.orphaned {
 		return
 	}
@@ -329,9 +332,9 @@ func (p *Partition) Settle() {
 
 // resident estimates what the partition costs. The heap counts twice, for the collector's slack.
 func (p *Partition) resident() int64 {
-	const perOwner, perLink, fixed = 256, 48, 1024
+	const perOwner, perLink, perLayout, fixed = 256, 48, 20, 1024
 	heap := fixed + bytesOf(p.entries) + bytesOf(p.items) + bytesOf(p.rows) + bytesOf(p.postings.table) + bytesOf(p.postings.words) +
-		perOwner*(len(p.owners.values)+len(p.speakers.values)) + perLink*(len(p.links.slots)+len(p.links.facts))
+		perLayout*len(p.entries) + perOwner*(len(p.owners.values)+len(p.speakers.values)) + perLink*(len(p.links.slots)+len(p.links.facts))
 	return 2*int64(heap) + p.blobs.resident() + p.vectors.resident()
 }
 

@@ -43,9 +43,15 @@ func (p *postings) cell(term rank.Term) *chain {
 	}
 }
 
-func (p *postings) growTable() {
+// reserve makes room for the usual terms of so many memories.
+func (p *postings) reserve(memories int) {
+	p.words = make([]uint32, 0, 24*memories)
+	p.resize(1 << bits.Len(uint(min(memories, 1<<15))))
+}
+
+func (p *postings) resize(cells int) {
 	old := p.table
-	p.table, p.mix = make([]chain, max(64, 2*len(old))), rand.Uint64()|1
+	p.table, p.mix = make([]chain, max(cells, 16)), rand.Uint64()|1
 	for _, c := range old {
 		if c.tail != 0 {
 			*p.cell(c.term) = c
@@ -56,7 +62,7 @@ func (p *postings) growTable() {
 // add records that a row holds a term, and returns the term's chain.
 func (p *postings) add(term rank.Term, row int32, count uint8) *chain {
 	if 4*p.terms >= 3*len(p.table) {
-		p.growTable()
+		p.resize(2 * len(p.table))
 	}
 	c := p.cell(term)
 	if c.left == 0 {

@@ -26,59 +26,53 @@ type Criteria struct {
 // place: turns come first, conversation by conversation, and then the rest, all in
 // the order of Seq. It is valid for as long as the partition does not change.
 type Selection struct {
-	p      *Partition
-	asOf   int64
-	places []int32 // by slot; -1 if not selected
-	slots  []int32 // by place
-	turns  int
-	// starts holds the first place of each conversation.
-	starts []int32
-
-	byOwner  []int32 // scratch
-	sessions []int32
-	dots     []int32
+	*layout
+	p    *Partition
+	asOf int64
+	dots [scanStrip]int32
 }
 
-var selections = sync.Pool{New: func() any { return new(Selection) }}
+// layout is what follows from which memories were chosen. A partition keeps the
+// last one, since most reads choose what the one before did.
+type layout struct {
+	chosen []uint64 // a bit for each slot
+	places []int32  // by slot; -1 if not chosen
+	slots  []int32  // by place
+	turns  int
+	starts []int32 // the first place of each conversation
 
-// Select applies criteria. Call [Selection.Release] when done.
+	pooled sync.Once
+	pool   rank.Pool
+}
+
+// Select applies criteria.
 func (p *Partition) Select(c Criteria) *Selection {
-	s := selections.Get().(*Selection)
-	s.p, s.asOf = p, c.AsOf
-	s.choose(c)
-	s.arrange()
+	s := &Selection{p: p, asOf: c.AsOf}
+	chosen := s.choose(c)
+	if s.layout = p.lastLayout.Load(); s.layout == nil || !slices.Equal(s.chosen, chosen) {
+		s.layout = p.arrange(chosen)
+		p.lastLayout.Store(s.layout)
+	}
 	return s
 }
 
-// Release ends the use of a selection.
-func (s *Selection) Release() {
-	s.p = nil
-	selections.Put(s)
-}
-
-func sized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
-
-// choose sets places to 0 for what is selected and -1 for the rest.
-func (s *Selection) choose(c Criteria) {
+func (s *Selection) choose(c Criteria) (chosen []uint64) {
 	p := s.p
-	s.byOwner = sized(s.byOwner, len(p.owners.values))
+	admitted := make([]bool, len(p.owners.values))
 	for i, owner := range p.owners.values {
-		if s.byOwner[i] = 0; c.Owner != nil && !c.Owner(owner) {
-			s.byOwner[i] = -1
-		}
+		admitted[i] = c.Owner == nil || c.Owner(owner)
 	}
-	s.places = sized(s.places, len(p.entries))
+	chosen = make([]uint64, (len(p.entries)+63)/64)
 	var h record.Head
 	var outdated []int32
-	for i := range p.entries {
-		e, slot := &p.entries[i], int32(i)
-		s.places[i] = -1
-		if e.state == gone || s.byOwner[e.owner] < 0 || c.NotesOnly && e.kind != rank.Note ||
-			c.View.HideExtracted && e.flags&record.Extracted != 0 || c.AsOf != 0 && p.items[i].At > c.AsOf {
+	for slot := range p.entries {
+		e := &p.entries[slot]
+		if e.state == gone || !admitted[e.owner] || c.NotesOnly && e.kind != rank.Note ||
+			c.View.HideExtracted && e.flags&record.Extracted != 0 || c.AsOf != 0 && p.items[slot].At > c.AsOf {
 			continue
 		}
 		if e.state == guarded || c.Match != nil {
-			p.peek(slot, &h)
+			p.peek(int32(slot), &h)
 			if !s.superseded(&h) {
 				h.ReplacedBy = ""
 			} else if c.View.LatestOnly {
@@ -90,13 +84,14 @@ func (s *Selection) choose(c Criteria) {
 				continue
 			}
 		}
-		s.places[i] = 0
+		chosen[slot>>6] |= 1 << (slot & 63)
 	}
 	for _, slot := range outdated {
 		if slot >= 0 && p.entries[slot].kind == rank.Turn {
-			s.places[slot] = -1
+			chosen[slot>>6] &^= 1 << (slot & 63)
 		}
 	}
+	return chosen
 }
 
 // superseded reports whether h had been replaced at the selection's time.
@@ -109,43 +104,38 @@ func (s *Selection) superseded(h *record.Head) bool {
 }
 
 // arrange gives the chosen their places, by a counting sort on conversations.
-func (s *Selection) arrange() {
-	entries := s.p.entries
-	for i := range s.byOwner {
-		s.byOwner[i] = -1
-	}
-	var sizes []int32
-	total := 0
-	for slot, place := range s.places {
-		if place < 0 {
+func (p *Partition) arrange(chosen []uint64) *layout {
+	l := &layout{chosen: chosen, places: make([]int32, len(p.entries))}
+	// Groups are numbered from 1 as they appear; group 0 is all that is not a turn.
+	groups, sizes := make([]int32, len(p.owners.values)), []int32{0}
+	for slot := range p.entries {
+		var group int32
+		if chosen[slot>>6]&(1<<(slot&63)) == 0 {
+			l.places[slot] = -1
 			continue
 		}
-		if total++; entries[slot].kind == rank.Turn {
-			conversation := &s.byOwner[entries[slot].owner]
-			if *conversation < 0 {
-				*conversation, sizes = int32(len(sizes)), append(sizes, 0)
+		if e := &p.entries[slot]; e.kind == rank.Turn {
+			if group = groups[e.owner]; group == 0 {
+				group, sizes = int32(len(sizes)), append(sizes, 0)
+				groups[e.owner] = group
 			}
-			sizes[*conversation]++
+		}
+		l.places[slot] = group
+		sizes[group]++
+	}
+	next := make([]int32, len(sizes))
+	for group := 1; group < len(sizes); group++ {
+		next[group] = next[0]
+		next[0] += sizes[group]
+	}
+	l.turns, l.starts, l.slots = int(next[0]), slices.Clone(next[1:]), make([]int32, next[0]+sizes[0])
+	for slot, group := range l.places {
+		if group >= 0 {
+			l.places[slot], l.slots[next[group]] = next[group], int32(slot)
+			next[group]++
 		}
 	}
-	s.starts = s.starts[:0]
-	var rest int32
-	for i, size := range sizes {
-		s.starts, sizes[i] = append(s.starts, rest), rest
-		rest += size
-	}
-	s.turns, s.slots = int(rest), sized(s.slots, total)
-	for slot, place := range s.places {
-		if place < 0 {
-			continue
-		}
-		next := &rest
-		if e := &entries[slot]; e.kind == rank.Turn {
-			next = &sizes[s.byOwner[e.owner]]
-		}
-		s.places[slot], s.slots[*next] = *next, int32(slot)
-		*next++
-	}
+	return l
 }
 
 // Len counts the selected memories.

@@ -123,8 +123,7 @@ func (s *Selection) likeness(a, b int32, terms [][]rank.Term) float32 {
 		return 0
 	}
 	if scale := p.rows[x.Row].scale * p.rows[y.Row].scale; scale != 0 {
-		s.dots = sized(s.dots, 1)
-		kernel.DotRows(p.vectorRun(x.Row, 1), p.vectorRun(y.Row, 1), s.dots)
+		kernel.DotRows(p.vectorRun(x.Row, 1), p.vectorRun(y.Row, 1), s.dots[:1])
 		return min(float32(s.dots[0])*scale, 1)
 	}
 	shared := 0

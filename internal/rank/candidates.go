@@ -140,7 +140,7 @@ func (s *Search) turnSignals(c *Candidate) {
 	if len(q.named) > 0 && item.Speaker == q.named[0] {
 		v[NamedSpeaker], v[FirstNamed] = one(len(q.named) == 1), one(len(q.named) > 1)
 	}
-	v[Novelty], v[NovelTerms] = float32(item.Novel)/float32(item.Length+2), log(float32(1+min(item.Novel, 16)))/2
+	v[Novelty], v[NovelTerms] = item.novelty(), log(float32(1+min(item.Novel, 16)))/2
 	v[SpeaksOfSelf], v[Past], v[Timed], v[Names] = has(FirstPerson), has(PastTense), has(TimePhrase), has(ProperName)
 	v[Asking], v[EndsAsking] = has(Asks), has(EndsInQuestion)
 	v[Early] = 4 / float32(4+c.Place-from)

@@ -135,12 +135,16 @@ func (s *Search) Hits(candidates []Candidate, opts Options) ([]Hit, error) {
 }
 
 func (s *Search) sort(hits []Hit) {
-	slices.SortStableFunc(hits, func(a, b Hit) int {
-		if a.Raw != b.Raw {
-			return cmp.Compare(b.Raw, a.Raw)
-		}
-		return cmp.Compare(s.pool.Slots[b.Place], s.pool.Slots[a.Place])
-	})
+	// Hits are large, so their order is found first and each is moved once.
+	order := make([]scored, len(hits))
+	for i := range hits {
+		order[i] = scored{hits[i].Raw, s.pool.Slots[hits[i].Place], int32(i)}
+	}
+	slices.SortFunc(order, better)
+	unsorted := slices.Clone(hits)
+	for i, o := range order {
+		hits[i] = unsorted[o.place]
+	}
 }
 
 func (s *Search) bestFacts(places []int32) []evidence {

@@ -67,6 +67,8 @@ type Item struct {
 	Kind      Kind
 }
 
+func (item *Item) novelty() float32 { return float32(item.Novel) / float32(item.Length+2) }
+
 // Day numbers the days of t's own calendar.
 func Day(t time.Time) int32 {
 	year, month, day := t.Date()

@@ -1,13 +1,10 @@
 package rank
 
-// meanSample is how many memories stand for a pool's mean vector.
-const meanSample = 192
-
 // meaning is how near each place is to a query's vector. Products are taken after
 // the pool's mean is subtracted from the query, so that what all the memories have
 // in common counts for nothing.
 type meaning struct {
-	mean []float32 // nil if no memory has a vector
+	*Summary
 	// z holds each place's best product as a z-score over 4; 0 with no vector.
 	z        []float32
 	sessions []float32 // the best z of each
@@ -16,39 +13,13 @@ type meaning struct {
 	centred        Probe
 	toMean         Probe
 	offset, spread float32 // turn a centred product into z
-	shrunk         float32 // what the mean was multiplied by
 	// floor is the cosine that says nothing: near 0 for most models, and 0.7 for some.
-	floor      float32
-	meanSquare float32
-}
-
-// sample estimates the pool's mean vector.
-func (m *meaning) sample(pool *Pool) {
-	m.mean, m.active = nil, false
-	if pool.Dimensions == 0 {
-		return
-	}
-	size := len(pool.Slots)
-	mean, taken := make([]float32, pool.Dimensions), 0
-	for i := range min(size, meanSample) {
-		// The golden ratio spreads the picks without falling in step with the speakers.
-		place := i
-		if size > meanSample {
-			place = int(uint64(uint32(i)*0x9E3779B9) * uint64(size) >> 32)
-		}
-		if item := pool.item(int32(place)); item.Rows > 0 && pool.AddVector(item.Row, 1, mean) {
-			taken++
-		}
-	}
-	// A few memories say little about what is common, so their mean is shrunk.
-	for i := range mean {
-		mean[i] /= float32(taken + 16)
-	}
-	m.mean, m.meanSquare, m.shrunk, m.floor = mean, dot(mean, mean), float32(taken)/float32(taken+16), 0
+	floor float32
 }
 
 // match scores every place against a vector, which may be nil.
 func (m *meaning) match(pool *Pool, vector []float32) {
+	m.Summary = pool.Summary
 	m.z, m.sessions = cleared(m.z, len(pool.Slots)), cleared(m.sessions, len(pool.SessionStarts)-1)
 	if m.mean == nil || len(vector) != len(m.mean) {
 		return
@@ -78,11 +49,9 @@ func (m *meaning) match(pool *Pool, vector []float32) {
 		m.floor = usual * min(max((usual-0.4)/0.35, 0), 1)
 	}
 	for place, x := range m.z {
-		m.z[place] = m.standard(x)
-	}
-	for place, session := range pool.Sessions {
-		if z := m.z[place]; z > m.sessions[session] {
-			m.sessions[session] = z
+		z := m.standard(x)
+		if m.z[place] = z; place < len(pool.Sessions) && z > m.sessions[pool.Sessions[place]] {
+			m.sessions[pool.Sessions[place]] = z
 		}
 	}
 }

@@ -13,6 +13,7 @@ type Pool struct {
 	Sessions, SessionStarts []int32
 	Speakers                []string // "" for one with no name or no turn here
 	Rows                    int      // above every row
+	Summary                 *Summary // shared by the searches of one pool
 	Dimensions              int      // 0 with no vectors
 }
 

@@ -10,16 +10,13 @@ import (
 // Search is one query against one pool. Its steps are [Begin], [Search.MatchTerms],
 // [Search.MatchVector] and [Search.Hits], so that the query can be embedded meanwhile.
 type Search struct {
+	*Summary
 	pool     *Pool
 	query    query
 	keywords keywords
 	meaning  meaning
 
-	meanLength float32 // of a passage, in terms
-	// verbose is 1 where the assistant writes far more than the user, and 0 between equals.
-	verbose     float32
-	first, last int64     // when the pool's memories were said
-	rough       []float32 // by place
+	rough []float32 // by place
 }
 
 var searches = sync.Pool{New: func() any { return new(Search) }}
@@ -27,31 +24,15 @@ var searches = sync.Pool{New: func() any { return new(Search) }}
 // Begin reads a query. Dates in it count from now, in now's zone. Call [Search.Release] when done.
 func Begin(pool *Pool, words string, now time.Time) *Search {
 	s := searches.Get().(*Search)
-	s.pool = pool
-	var terms, rows int64
-	var said, turns [2]int64 // by the user, and by the assistant
-	lastDay := int32(math.MinInt32)
-	s.first, s.last = math.MaxInt64, math.MinInt64
-	for place, slot := range pool.Slots {
-		item := &pool.Items[slot]
-		terms, rows, lastDay = terms+int64(item.Length), rows+int64(item.Rows), max(lastDay, item.Day)
-		s.first, s.last = min(s.first, item.At), max(s.last, item.At)
-		if place < len(pool.Sessions) {
-			side := item.Traits / Assistant
-			said[side] += int64(item.Length)
-			turns[side]++
-		}
-	}
-	s.meanLength = float32(terms+1) / float32(rows+1)
-	mean := func(side int) float32 { return float32(said[side]+10) / float32(turns[side]+1) }
-	s.verbose = min(max(log(mean(1)/mean(0))-0.4, 0), 1)
-	s.query = parseQuery(words, now, pool, lastDay)
+	s.pool, s.Summary = pool, pool.Summary
+	s.counted.Do(func() { s.count(pool) })
+	s.query = parseQuery(words, now, pool, s.lastDay)
 	return s
 }
 
 // Release ends the use of a search.
 func (s *Search) Release() {
-	s.pool, s.query = nil, query{}
+	s.pool, s.Summary, s.query = nil, nil, query{}
 	s.meaning = meaning{z: s.meaning.z, sessions: s.meaning.sessions}
 	searches.Put(s)
 }
@@ -63,33 +44,38 @@ func (s *Search) Wording() string { return s.query.wording }
 func (s *Search) MatchTerms() {
 	pool, q, k := s.pool, &s.query, &s.keywords
 	k.match(pool, q.terms, s.meanLength)
-	s.meaning.sample(pool)
+	s.sampled.Do(func() { s.sample(pool) })
 
 	s.rough = cleared(s.rough, len(pool.Slots))
 	assistant := 1.5 * s.verbose
 	if q.aboutAssistant || q.overview {
 		assistant = 0
 	}
-	for place, slot := range pool.Slots {
-		item := &pool.Items[slot]
-		var score float32
-		if len(q.periods) > 0 {
-			score = 3 * max(q.saidThen(item), q.aboutThen(item))
+	named, favoured, bySession := int32(-1), Directive, ratio(1, k.topSession)
+	if len(q.named) == 1 {
+		named = q.named[0]
+	}
+	if q.request {
+		favoured |= Preference
+	}
+	for place, b := range s.briefs {
+		score := bySession*k.sessions[pool.Sessions[place]] + float32(b.novelty)/256
+		if b.speaker == named {
+			score += 2
 		}
-		if place < len(pool.Sessions) {
-			score += ratio(k.sessions[pool.Sessions[place]], k.topSession) + float32(item.Novel)/float32(item.Length+2)
-			if len(q.named) == 1 && item.Speaker == q.named[0] {
-				score += 2
-			}
-			if item.Traits&Assistant != 0 {
-				score -= assistant
-			} else if item.Traits&Directive != 0 || q.request && item.Traits&Preference != 0 {
-				score += 2
-			}
-		} else if k.masks[place]&k.speakers != 0 {
+		if b.traits&Assistant != 0 {
+			score -= assistant
+		} else if b.traits&favoured != 0 {
 			score += 2
 		}
 		s.rough[place] = score
+	}
+	for place := len(s.briefs); place < len(s.rough) && k.speakers != 0; place++ {
+		s.rough[place] = 2 * one(k.masks[place]&k.speakers != 0)
+	}
+	for place := 0; place < len(s.rough) && len(q.periods) > 0; place++ {
+		item := pool.item(int32(place))
+		s.rough[place] += 3 * max(q.saidThen(item), q.aboutThen(item))
 	}
 }
 
@@ -102,16 +88,17 @@ func (s *Search) shortlist(depth int) []int32 {
 	pool, k, m := s.pool, &s.keywords, &s.meaning
 	size, turns := len(pool.Slots), len(pool.Sessions)
 	overall, byTerms, byVector := newTop(depth), newTop(depth/8), newTop(depth/8)
-	scale := ratio(2, k.top)
-	own := func(place int) float32 { return scale*k.best[place] + 2.5*m.z[place] }
-	var before, here float32
+	byTerms.floor, byVector.floor = math.SmallestNonzeroFloat32, math.SmallestNonzeroFloat32
+	scale, terms, z := ratio(2, k.top), k.best[:size], m.z[:size]
+	var after, here float32
 	if size > 0 {
-		here = own(0)
+		here = scale*terms[size-1] + 2.5*z[size-1]
 	}
-	for place := range size {
-		var after float32
-		if place+1 < size {
-			after = own(place + 1)
+	// Going backwards meets the winner of a tie first.
+	for place := size - 1; place >= 0; place-- {
+		var before float32
+		if place > 0 {
+			before = scale*terms[place-1] + 2.5*z[place-1]
 		}
 		score := s.rough[place] + here
 		if place < turns {
@@ -119,15 +106,13 @@ func (s *Search) shortlist(depth int) []int32 {
 		} else {
 			score += here + 0.5
 		}
-		slot := pool.Slots[place]
-		overall.offer(score, slot, int32(place))
-		if k.best[place] > 0 {
-			byTerms.offer(k.best[place], slot, int32(place))
+		if score >= overall.floor || terms[place] >= byTerms.floor || z[place] >= byVector.floor {
+			slot := pool.Slots[place]
+			overall.offer(score, slot, int32(place))
+			byTerms.offer(terms[place], slot, int32(place))
+			byVector.offer(z[place], slot, int32(place))
 		}
-		if m.z[place] > 0 {
-			byVector.offer(m.z[place], slot, int32(place))
-		}
-		before, here = here, after
+		after, here = here, before
 	}
 	places := slices.Concat(overall.places(), byTerms.places(), byVector.places())
 	slices.Sort(places)

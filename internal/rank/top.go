@@ -1,16 +1,16 @@
 package rank
 
 import (
-	"cmp"
 	"math"
 	"slices"
 )
 
 // top keeps the best of a stream of places. Of equals, the one stored later is better.
 type top struct {
-	size  int
-	floor float32 // nothing below it can be among the best
-	kept  []scored
+	size      int
+	floor     float32 // nothing below it can be among the best
+	floorSlot int32
+	kept      []scored
 }
 
 type scored struct {
@@ -21,7 +21,7 @@ type scored struct {
 func newTop(size int) top { return top{size: max(size, 1), floor: -math.MaxFloat32} }
 
 func (t *top) offer(score float32, slot, place int32) {
-	if score >= t.floor {
+	if score > t.floor || score == t.floor && slot >= t.floorSlot {
 		t.keep(scored{score, slot, place})
 	}
 }
@@ -33,7 +33,13 @@ func (t *top) keep(s scored) {
 }
 
 func better(a, b scored) int {
-	return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(b.slot, a.slot))
+	switch {
+	case a.score > b.score:
+		return -1
+	case a.score < b.score:
+		return 1
+	}
+	return int(b.slot - a.slot)
 }
 
 // cut drops all but the best, by quickselect.
@@ -41,15 +47,14 @@ func (t *top) cut() {
 	if len(t.kept) <= t.size {
 		return
 	}
-	ahead := func(a, b scored) bool { return a.score > b.score || a.score == b.score && a.slot > b.slot }
 	s, last := t.kept, t.size-1
 	for low, high := 0, len(s)-1; low < high; {
 		pivot, i, j := s[(low+high)/2], low, high
 		for i <= j {
-			for ahead(s[i], pivot) {
+			for better(s[i], pivot) < 0 {
 				i++
 			}
-			for ahead(pivot, s[j]) {
+			for better(pivot, s[j]) < 0 {
 				j--
 			}
 			if i <= j {
@@ -63,7 +68,7 @@ func (t *top) cut() {
 			break
 		}
 	}
-	t.kept, t.floor = s[:t.size], s[last].score
+	t.kept, t.floor, t.floorSlot = s[:t.size], s[last].score, s[last].slot
 }
 
 // places returns the best, best first.

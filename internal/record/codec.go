@@ -151,6 +151,12 @@ func (r *reader) number() int64 {
 }
 
 func (r *reader) text() string {
+	// Most strings are short, and a load reads fifteen of them for each memory.
+	if rest := r.rest; rest != "" && rest[0] < 0x80 && int(rest[0]) < len(rest) {
+		end := 1 + int(rest[0])
+		r.rest = rest[end:]
+		return rest[1:end]
+	}
 	size := r.unsigned()
 	if size > uint64(len(r.rest)) {
 		r.broken = true

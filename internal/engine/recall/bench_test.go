@@ -92,7 +92,6 @@ func BenchmarkRead(b *testing.B) {
 		vector := locitest.Must(noise{random: random}.EmbedTexts(ctx, []string{""}))[0]
 		f.check(f.Index.Read(ctx, memory.DefaultTenant, record.Partition(ana.Owner()), func(p *index.Partition) error {
 			selection := p.Select(index.Criteria{})
-			defer selection.Release()
 			s := rank.Begin(selection.Pool(), req.Query, time.Now())
 			defer s.Release()
 			s.MatchTerms()

@@ -25,12 +25,12 @@ type fixture struct {
 	t testing.TB
 }
 
-func open(t testing.TB) fixture { return openWith(t, "") }
+func open(t testing.TB) fixture { return openWith(t, models.Config{}) }
 
-func openWithoutModel(t testing.TB) fixture { return openWith(t, models.None) }
+func openWithoutModel(t testing.TB) fixture { return openWith(t, models.Config{Name: models.None}) }
 
-func openWith(t testing.TB, model string) fixture {
-	e := locitest.Open(t, engine.Options{Models: models.Config{Name: model}})
+func openWith(t testing.TB, model models.Config) fixture {
+	e := locitest.Open(t, engine.Options{Models: model})
 	locitest.Must(e.Store.EnsureTenant(t.Context(), memory.DefaultTenant))
 	return fixture{e, t}
 }

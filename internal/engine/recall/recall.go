@@ -88,7 +88,6 @@ func (e *Engine) visit(ctx context.Context, r *reach, part string, fn func(*inde
 	}
 	return e.Index.Read(ctx, r.tenant, part, func(p *index.Partition) error {
 		selection := p.Select(r.criteria)
-		defer selection.Release()
 		if selection.Len() == 0 {
 			return nil
 		}

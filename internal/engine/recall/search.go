@@ -3,11 +3,12 @@ package recall
 import (
 	"cmp"
 	"context"
-	"math"
+	"errors"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/loci/loci/internal/encoder"
 	"github.com/loci/loci/internal/index"
 	"github.com/loci/loci/internal/rank"
 	"github.com/loci/loci/internal/record"
@@ -72,6 +73,7 @@ type search struct {
 	now          time.Time
 	options      rank.Options
 	vectors      *queryVectors
+	reranker     *encoder.Reranker
 	Gathered     Gathered
 }
 
@@ -96,8 +98,18 @@ func (e *Engine) gather(ctx context.Context, scope memory.Scope, req GatherReque
 	if s.Query != "" && len(r.partitions) > 0 && !e.Index.Holds(r.tenant, r.partitions[0]) {
 		s.vectors.anticipate(ctx, r.tenant, r.partitions[0], s.Query)
 	}
+	if s.Rerank && s.Query != "" && len(r.partitions) > 0 {
+		if err := s.openReranker(ctx); err != nil {
+			return Gathered{}, err
+		}
+	}
 	for _, part := range r.partitions {
-		err := e.visit(ctx, r, part, func(p *index.Partition, selection *index.Selection) error { return s.searchOne(ctx, p, selection) })
+		search := func(p *index.Partition, selection *index.Selection) error { return s.searchOne(ctx, p, selection) }
+		err := e.visit(ctx, r, part, search)
+		for errors.Is(err, errSlowModel) {
+			s.vectors.wait()
+			err = e.visit(ctx, r, part, search)
+		}
 		if err != nil {
 			return Gathered{}, err
 		}
@@ -138,14 +150,18 @@ func (e *Engine) newSearch(req GatherRequest) (*search, error) {
 // searchOne merges one partition into the answer. Each is ranked by its own statistics, so that one
 // user's words never sway another's scores.
 func (s *search) searchOne(ctx context.Context, p *index.Partition, selection *index.Selection) error {
-	if s.surroundings {
-		if err := s.pinsAndRecent(selection); err != nil {
+	if s.Query != "" {
+		if err := s.rank(ctx, p, selection); err != nil {
 			return err
 		}
 	}
-	if s.Query == "" {
-		return nil
+	if s.surroundings {
+		return s.pinsAndRecent(selection)
 	}
+	return nil
+}
+
+func (s *search) rank(ctx context.Context, p *index.Partition, selection *index.Selection) error {
 	ranking := rank.Begin(selection.Pool(), s.Query, s.now)
 	defer ranking.Release()
 	var pending *queryVector
@@ -160,7 +176,7 @@ func (s *search) searchOne(ctx context.Context, p *index.Partition, selection *i
 	ranking.MatchVector(vector)
 
 	options := s.options
-	if s.Rerank {
+	if s.reranker != nil {
 		options.Rerank = func(leading []rank.Hit) ([]float32, error) { return s.rerank(ctx, ranking, leading) }
 	}
 	hits, err := ranking.Hits(ranking.Candidates(options.Limit), options)
@@ -184,84 +200,4 @@ func (s *search) searchOne(ctx context.Context, p *index.Partition, selection *i
 	}
 	s.Gathered.Hits = merged[:min(len(merged), options.Limit)]
 	return nil
-}
-
-func (s *search) found(selection *index.Selection, hit *rank.Hit) (Found, error) {
-	r, err := selection.Record(hit.Place)
-	if err != nil {
-		return Found{}, err
-	}
-	found := Found{Hit: memory.Hit{Memory: r.Memory, Score: hit.Score}, Seq: r.Seq}
-	if span := selection.Passage(hit.Place, hit.Row); span.End-span.Start < len(r.Text) {
-		found.Passage = strings.TrimSpace(r.Text[span.Start:span.End])
-	}
-	var h record.Head
-	for _, place := range hit.Paired {
-		selection.Peek(place, &h)
-		found.PairedIDs = append(found.PairedIDs, strings.Clone(h.ID))
-	}
-	if s.Explain {
-		found.Signals = explain(hit)
-	}
-	if !s.surroundings {
-		return found, nil
-	}
-	if place := selection.Beside(hit.Place, -1); place >= 0 {
-		if found.Before, err = selection.Record(place); err != nil {
-			return Found{}, err
-		}
-	}
-	if place := selection.Beside(hit.Place, 1); place >= 0 {
-		found.After, err = selection.Record(place)
-	}
-	return found, err
-}
-
-// explain lists the terms of a hit's sum that are not zero, the largest first.
-func explain(hit *rank.Hit) []memory.Signal {
-	var signals []memory.Signal
-	if hit.Candidate != nil {
-		for i, value := range hit.Candidate.Values {
-			if weight := hit.Weights[i]; value != 0 && weight != 0 {
-				signals = append(signals, memory.Signal{Name: rank.Signal(i).String(), Value: rounded(value), Weight: rounded(weight)})
-			}
-		}
-	}
-	for _, a := range hit.Adjustments {
-		signals = append(signals, memory.Signal{Name: a.Name, Value: rounded(a.Value), Weight: 1})
-	}
-	slices.SortStableFunc(signals, func(a, b memory.Signal) int { return cmp.Compare(b.Value*b.Weight, a.Value*a.Weight) })
-	return signals
-}
-
-func rounded(x float32) float64 { return math.Round(float64(x)*1e4) / 1e4 }
-
-func (s *search) pinsAndRecent(selection *index.Selection) error {
-	var pins, recent []*record.Record
-	for place := range selection.NewestFirst() {
-		isPin := selection.Flags(place)&record.Pinned != 0 && len(pins) < memory.MaxResults
-		isRecent := len(recent) < s.Recent && selection.IsTurn(place)
-		if !isPin && !isRecent {
-			continue
-		}
-		r, err := selection.Record(place)
-		if err != nil {
-			return err
-		}
-		if isPin {
-			pins = append(pins, r)
-		}
-		if isRecent {
-			recent = append(recent, r)
-		}
-	}
-	s.Gathered.Pins = newest(s.Gathered.Pins, pins, memory.MaxResults)
-	s.Gathered.Recent = newest(s.Gathered.Recent, recent, s.Recent)
-	return nil
-}
-
-func newest(a, b []*record.Record, limit int) []*record.Record {
-	all := append(a, b...)
-	slices.SortStableFunc(all, func(a, b *record.Record) int { return b.CreatedAt.Compare(a.CreatedAt) })
-	return all[:min(len(all), max(limit, 0))]
 }

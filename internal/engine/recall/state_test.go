@@ -2,7 +2,10 @@ package recall_test
 
 import (
 	"fmt"
+	"io"
 	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
 	"reflect"
 	"slices"
 	"strings"
@@ -10,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/loci/loci/internal/engine/models"
 	"github.com/loci/loci/internal/engine/recall"
 	"github.com/loci/loci/internal/index"
 	"github.com/loci/loci/internal/locitest"
@@ -134,4 +138,33 @@ func TestAChangeOfModelNeverMixesVectors(t *testing.T) {
 		t.Errorf("the old vectors still find %q", texts(hits))
 	}
 	f.wantFirst("beagle", "beagle")
+}
+
+func TestASlowModelHoldsUpNoOtherRead(t *testing.T) {
+	asked, answer := make(chan struct{}), make(chan struct{})
+	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), "slowly") {
+			close(asked)
+			<-answer
+		}
+		fmt.Fprint(w, `{"data": [{"index": 0, "embedding": [1, 0]}]}`)
+	}))
+	defer api.Close()
+	f := openWith(t, models.Config{Name: "openai/slow", URL: api.URL})
+	f.put(note("first"))
+	f.ask("first")
+
+	var searching sync.WaitGroup
+	searching.Go(func() {
+		if results, err := f.For(ana).Search(t.Context(), memory.SearchRequest{Query: "slowly"}); err != nil || len(results.Hits) == 0 {
+			t.Errorf("found %v: %v", results, err)
+		}
+	})
+	<-asked
+	f.put(note("second"))
+	if page := locitest.Must(f.For(ana).List(t.Context(), memory.ListRequest{})); page.Count != 2 {
+		t.Errorf("listed %d", page.Count)
+	}
+	close(answer)
+	searching.Wait()
 }

@@ -2,11 +2,11 @@ package recall
 
 import (
 	"context"
+	"errors"
 	"sync"
+	"time"
 
 	"github.com/loci/loci/internal/index"
-	"github.com/loci/loci/internal/rank"
-	"github.com/loci/loci/internal/text"
 )
 
 // queryVectors embeds a query beside the rest of a search, once for each wording.
@@ -62,41 +62,20 @@ func (q *queryVectors) anticipate(ctx context.Context, tenant, part, query strin
 // wait keeps an embedding that went unused from outliving its search.
 func (q *queryVectors) wait() { q.running.Wait() }
 
+// patience is how long a search keeps its partition while it waits for the query's vector.
+// A download or a slow API must not hold up the reads that need the partition brought up to date.
+const patience = 25 * time.Millisecond
+
+var errSlowModel = errors.New("the query's vector is not ready")
+
 func (v *queryVector) get() ([]float32, error) {
 	if v == nil {
 		return nil, nil
 	}
-	<-v.done
-	return v.vector, v.err
-}
-
-const (
-	rerankDepth  = 24
-	rerankWeight = 0.3
-	// rerankFloor is the logit of a text that has nothing to do with the query.
-	rerankFloor = -11
-)
-
-// rerank asks the cross-encoder about the leading hits. Its opinion is added to their
-// scores, and is never below zero, so that they stay above the hits that it did not see.
-func (s *search) rerank(ctx context.Context, ranking *rank.Search, hits []rank.Hit) ([]float32, error) {
-	if s.Models.Config.Reranker == "" && text.HasCJK(s.Query) {
-		return nil, nil // the default one reads English only
+	select {
+	case <-v.done:
+		return v.vector, v.err
+	case <-time.After(patience):
+		return nil, errSlowModel
 	}
-	reranker, err := s.Models.Reranker(ctx)
-	if err != nil {
-		return nil, err
-	}
-	texts := make([]string, min(len(hits), rerankDepth))
-	for i := range texts {
-		texts[i] = ranking.Reading(&hits[i])
-	}
-	logits, err := reranker.Score(ctx, s.Query, texts)
-	if err != nil {
-		return nil, err
-	}
-	for i, logit := range logits {
-		logits[i] = rerankWeight * max(logit-rerankFloor, 0)
-	}
-	return logits, nil
 }
