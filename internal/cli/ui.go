@@ -51,6 +51,9 @@ func (a *app) ui(ctx context.Context, open bool) error {
 	} else if err := a.printJSON(map[string]string{"url": link}); err != nil {
 		return err
 	}
+	if cfg.URL != "" {
+		a.notef("This is the local store. The server in LOCI_URL has a page of its own, at its address.")
+	}
 	a.notef("This link signs in once. Press Ctrl+C to stop.")
 	if open {
 		browser.Stdout, browser.Stderr = nil, nil

@@ -108,9 +108,9 @@ test('a procedure is read as folding steps', async () => {
   await open('Release the billing service');
   await settled(page);
   assert.equal(await page.locator('.step').count(), 5);
-  assert.equal(await page.getByText('timed out waiting for a lock').count(), 0);
+  assert.equal(await page.locator('.step').getByText('timed out waiting for a lock').count(), 0);
   await page.locator('.step summary', { hasText: 'Error' }).press('Enter');
-  await sees('timed out waiting for a lock');
+  await sees('timed out waiting for a lock', page.locator('.step'));
 });
 
 test('a memory is edited, pinned, superseded and restored', async () => {

@@ -68,7 +68,9 @@ main.addEventListener('loaded', () => {
 });
 
 addEventListener('hashchange', () => {
-  show();
+  document.querySelector('dialog')?.close();
+  if (location.hash.startsWith('#ticket=')) start();
+  else show();
   scrollTo(0, 0);
 });
 addEventListener('changed', () => {

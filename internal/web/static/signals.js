@@ -65,15 +65,15 @@ export function signalBars({ signals = [] }, scale) {
   ];
 }
 
-/** Draws what a signal adds to the right of a line, and what it takes away to the left. @param {Signal} signal @param {number} scale */
+/** Draws what a signal adds or, in red, takes away. @param {Signal} signal @param {number} scale */
 function bar(signal, scale) {
   const effect = effectOf(signal);
-  const width = (50 * Math.abs(effect)) / scale;
+  const width = (100 * Math.abs(effect)) / scale;
   return h('div', { title: `${signal.name}: value ${signal.value.toFixed(2)} × weight ${signal.weight.toFixed(2)}` },
     h('dt', '', LABELS[signal.name] ?? capital(signal.name.replaceAll('_', ' '))),
     h('dd', '',
       svg('svg', { 'aria-hidden': 'true' },
-        svg('rect', { class: effect < 0 ? 'bad' : 'good', x: `${effect < 0 ? 50 - width : 50}%`, y: 3, width: `${width}%`, height: 8, rx: 1.5 }),
-        svg('line', { class: 'axis', x1: '50%', x2: '50%', y1: 0, y2: '100%' })),
+        svg('rect', { class: effect < 0 ? 'bad' : 'good', y: 3, width: `${width}%`, height: 8, rx: 1.5 }),
+        svg('line', { class: 'axis', y1: 0, y2: '100%' })),
       `${effect < 0 ? '−' : '+'}${Math.abs(effect).toFixed(2)}`));
 }
