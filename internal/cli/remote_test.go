@@ -17,7 +17,9 @@ import (
 
 func TestExportAndImportThroughAServer(t *testing.T) {
 	common := []string{"LOCI_MODEL=none", "LOCI_USER_ID=dana", "LOCI_PROJECT_ID=shop"}
-	with := func(more ...string) []string { return slices.Concat(common, []string{"LOCI_HOME=" + t.TempDir()}, more) }
+	with := func(more ...string) []string {
+		return slices.Concat(common, []string{"LOCI_HOME=" + t.TempDir()}, more)
+	}
 	try := func(env []string, args ...string) (stdout, stderr string, err error) {
 		var notes bytes.Buffer
 		cmd := lociWith(t, env, args...)

@@ -136,7 +136,8 @@ func mem0Project(userHome string, keys []string) (string, error) {
 	for _, key := range keys {
 		id, _ := projects[key].(string)
 		// Mem0 saves the slugs that it derives, some with a remote's password or query in them.
-		if id = strings.TrimSpace(id); id != "" && !strings.ContainsAny(id, "@?") {
+		// A leading @, as in a package's scope, has no password before it.
+		if id = strings.TrimSpace(id); id != "" && !strings.ContainsAny(strings.TrimPrefix(id, "@"), "@?") {
 			return id, nil
 		}
 	}

@@ -139,6 +139,10 @@ func TestChoicesInOrder(t *testing.T) {
 	s.expect("shop", "acme-shop", FromRemote)
 	s.write(".mem0/project_map.json", `{"remote:a31afa24553a8fd7": "storefront"}`)
 	s.expect("shop/api", "storefront", FromMem0Map)
+	s.write(".mem0/project_map.json", `{"remote:a31afa24553a8fd7": "@acme/shop"}`)
+	s.expect("shop", "@acme/shop", FromMem0Map)
+	s.write(".mem0/project_map.json", `{"remote:a31afa24553a8fd7": "s3cret@git.example.com-shop"}`)
+	s.expect("shop", "acme-shop", FromRemote)
 	s.write(".mem0/project_map.json", `{"remote:a31afa24553a8fd7": "storefront", "`+strings.ReplaceAll(s.dir("shop"), `\`, `\\`)+`": "by-folder"}`)
 	s.expect("shop/api", "by-folder", FromMem0Map)
 
