@@ -49,6 +49,13 @@ var conversationCases = []testCase{
 		equal(w, "in a chat", ana.get(id).Type, memory.Episodic)
 		equal(w, "again", ana.say("I moved to Porto", "How nice", "Yes"), "NNA")
 	}},
+	{"a short exchange sent again does not bring back its deleted turn", func(w *world) {
+		ana := w.user("ana")
+		first := ana.add(memory.AddRequest{Messages: chat("Locker 4471", "Noted")})
+		ana.say("Hello", "Hi")
+		w.ok(failure(ana.Delete(w.Context(), first.Results[0].ID, memory.DeleteOptions{})))
+		equal(w, "results", ana.say("Locker 4471", "Noted"), "NN")
+	}},
 	{"a deleted or edited turn does not come back", func(w *world) {
 		ana := w.user("ana")
 		messages := chat("My PIN hint is my cat", "Noted", "I like tea")

@@ -14,6 +14,7 @@ type LedgerEntry struct {
 	Follows int64 // the Seq of the turn that it came after, or 0
 	SaidAt  int64
 	OwnTime bool // SaidAt came with the message, not with its add
+	Erased  bool // the turn is gone; known of echoes only
 }
 
 // maxEchoes bounds the entries read for one add, in a conversation that says the same things over and over.
@@ -30,11 +31,13 @@ func (p *Partition) Ledger(o memory.Owner, hashes []int64) (last LedgerEntry, ec
 	}
 	// The two expressions keep the planner on the index of hashes.
 	var e LedgerEntry
-	err = p.tx.query(`SELECT seq, hash, follows, said_at, own_time FROM ledger WHERE tenant = ? AND part || '' = ? AND owner = ? AND hash IN ? ORDER BY -seq LIMIT ?`,
+	err = p.tx.query(`SELECT seq, hash, follows, said_at, own_time,
+			(SELECT COUNT(*) FROM memories m WHERE m.tenant = ledger.tenant AND m.part = ledger.part AND m.seq = ledger.seq) = 0
+		FROM ledger WHERE tenant = ? AND part || '' = ? AND owner = ? AND hash IN ? ORDER BY -seq LIMIT ?`,
 		p.tx.tenant, p.name, owner, hashes, maxEchoes).each(func() error {
 		echoes = append(echoes, e)
 		return nil
-	}, &e.Seq, &e.Hash, &e.Follows, &e.SaidAt, &e.OwnTime)
+	}, &e.Seq, &e.Hash, &e.Follows, &e.SaidAt, &e.OwnTime, &e.Erased)
 	slices.Reverse(echoes)
 	return last, echoes, err
 }

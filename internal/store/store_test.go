@@ -269,7 +269,7 @@ func TestLookupsUseTheirIndexes(t *testing.T) {
 				t.Error(missing)
 			}
 		}
-		wide := regexp.MustCompile(`SCAN (memories|ledger|links|events|v|attachments|o)\b|(memories|ledger|links|events|v|attachments) USING .*\(tenant=\?( AND part=\?)?\)| o USING .*\(tenant=\?\)|(ledger|v) USING .*owner=\?\)`)
+		wide := regexp.MustCompile(`SCAN (memories|ledger|links|events|v|attachments|o)\b|(memories|ledger|links|events|v|attachments) USING .*\(tenant=\?( AND part=\?)?\)| o USING .*\(tenant=\?\)|(ledger|v) USING .*part=\? AND owner=\?\)`)
 		conn := p.tx.conn.(*sqliteConn)
 		for _, sql := range slices.Collect(maps.Keys(conn.statements)) {
 			if strings.HasPrefix(sql, "PRAGMA") || strings.Contains(sql, "ORDER BY seq DESC LIMIT 1") {

@@ -99,13 +99,13 @@ func (u utterance) mayBe(entry store.LedgerEntry) bool {
 }
 
 func (m *matcher) credible(i int, path []store.LedgerEntry, after int64) bool {
-	size, redated := 0, false
+	size, redated, erased := 0, false, false
 	for j, entry := range path {
 		u := m.incoming[i+j]
 		if u.ownTime && entry.OwnTime {
 			return true
 		}
-		size += u.size
+		size, erased = size+u.size, erased || entry.Erased
 		redated = redated || u.dated && u.saidAt != entry.SaidAt
 	}
 	next, end := i+len(path), path[len(path)-1]
@@ -115,7 +115,7 @@ func (m *matcher) credible(i int, path []store.LedgerEntry, after int64) bool {
 		return true
 	case redated && (!more || len(path) == 1 && end.Seq != m.last.Seq):
 		return false // the same few words, said at another time
-	case len(path) > 1 && (size >= sureBytes || more && i == 0 && path[0].Follows == 0):
+	case len(path) > 1 && (size >= sureBytes || erased || more && i == 0 && path[0].Follows == 0):
 		return true
 	case i > 0 && after == 0:
 		return false // new words came first, so this is no window onto the held ones
