@@ -84,9 +84,8 @@ func (p *Partition) PutEvent(e memory.Event) error {
 		return err
 	}
 	p.events = append(p.events, e)
-	_, err = p.tx.exec(`INSERT INTO events (tenant, part, owner, id, body) VALUES (?, ?, ?, ?, ?)
+	return p.tx.post(`INSERT INTO events (tenant, part, owner, id, body) VALUES (?, ?, ?, ?, ?)
 		ON CONFLICT (tenant, part, owner, id) DO UPDATE SET body = excluded.body`, p.tx.tenant, p.name, owner, e.ID, body)
-	return err
 }
 
 // PutReceipt stores the event of a delete-all, without its owner's ids.

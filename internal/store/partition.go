@@ -79,7 +79,7 @@ func (p *Partition) Own(o memory.Owner) (int64, error) {
 		return key, nil
 	}
 	now := record.Micros(record.Now())
-	_, err := p.tx.exec(`
+	err := p.tx.post(`
 		INSERT INTO owners (tenant, part, owner, user_id, agent_id, app_id, run_id, memories, created_at, updated_at)
 		VALUES (?, ?, ?, ?, ?, ?, ?, 0, ?, ?) ON CONFLICT DO NOTHING`,
 		p.tx.tenant, p.name, key, o.User, o.Agent, o.App, o.Run, now, now)
@@ -126,7 +126,7 @@ func (p *Partition) logChanges() error {
 		return nil
 	}
 	p.counter++
-	if _, err := p.tx.exec(`UPDATE partitions SET counter = ?, last_seq = ?, oldest_generation = ? WHERE tenant = ? AND part = ?`,
+	if err := p.tx.post(`UPDATE partitions SET counter = ?, last_seq = ?, oldest_generation = ? WHERE tenant = ? AND part = ?`,
 		p.counter, p.lastSeq, p.oldestGeneration, p.tx.tenant, p.name); err != nil {
 		return err
 	}
@@ -137,9 +137,9 @@ func (p *Partition) logChanges() error {
 	for _, seq := range p.touched {
 		seqs = binary.AppendUvarint(seqs, uint64(seq))
 	}
-	_, err := p.tx.exec(`INSERT INTO changes (tenant, part, counter, seqs) VALUES (?, ?, ?, ?)`, p.tx.tenant, p.name, p.counter, seqs)
+	err := p.tx.post(`INSERT INTO changes (tenant, part, counter, seqs) VALUES (?, ?, ?, ?)`, p.tx.tenant, p.name, p.counter, seqs)
 	if err == nil && p.counter%256 == 0 {
-		_, err = p.tx.exec(`DELETE FROM changes WHERE tenant = ? AND part = ? AND counter <= ?`, p.tx.tenant, p.name, p.counter-keptChanges)
+		err = p.tx.post(`DELETE FROM changes WHERE tenant = ? AND part = ? AND counter <= ?`, p.tx.tenant, p.name, p.counter-keptChanges)
 	}
 	return err
 }

@@ -21,6 +21,7 @@ import (
 
 const (
 	postgresConnections = 16
+	mostPosted          = 64
 	connectTimeout      = 10 * time.Second
 	rollbackTimeout     = 5 * time.Second
 )
@@ -137,6 +138,7 @@ type postgresConn struct {
 	held   *pgxpool.Conn
 	mode   mode
 	queued *pgx.Batch
+	posted bool // there is work to commit, even if none has been sent
 }
 
 func (c *postgresConn) queue(sql string, args []any) *pgx.QueuedQuery {
@@ -178,6 +180,17 @@ func (c *postgresConn) exec(ctx context.Context, sql string, argLists ...[]any) 
 	}
 	err = c.send(ctx)
 	return changed, err
+}
+
+// post saves a round trip, unless so much is waiting that one no longer matters.
+func (c *postgresConn) post(ctx context.Context, sql string, argLists ...[]any) error {
+	for _, args := range argLists {
+		c.queue(sql, args)
+	}
+	if c.posted = true; c.queued.Len() > mostPosted {
+		return c.send(ctx)
+	}
+	return nil
 }
 
 // flag scans our 0 and 1, or a comparison's result, into a bool.
@@ -253,14 +266,16 @@ func (*postgresConn) checks() (damage, risks []string) {
 
 // commit erases logically only: the server's vacuum frees the bytes later.
 func (c *postgresConn) commit(ctx context.Context, _ bool) error {
-	if c.idle() {
+	if c.idle() && !c.posted {
 		return nil
 	}
-	tag, err := c.held.Exec(ctx, `COMMIT`)
-	if err == nil && tag.String() != "COMMIT" {
-		err = pgx.ErrTxCommitRollback
-	}
-	return c.db.explain(ctx, err)
+	c.queued.Queue(`COMMIT`).Exec(func(tag pgconn.CommandTag) error {
+		if tag.String() != "COMMIT" {
+			return pgx.ErrTxCommitRollback
+		}
+		return nil
+	})
+	return c.send(ctx)
 }
 
 func (c *postgresConn) idle() bool { return c.held.Conn().PgConn().TxStatus() == 'I' }

@@ -183,6 +183,11 @@ func (c *sqliteConn) exec(ctx context.Context, sql string, argLists ...[]any) (c
 	return changed, nil
 }
 
+func (c *sqliteConn) post(ctx context.Context, sql string, argLists ...[]any) error {
+	_, err := c.exec(ctx, sql, argLists...)
+	return err
+}
+
 func (c *sqliteConn) query(ctx context.Context, sql string, args, dest []any, onRow func() error) error {
 	statement, err := c.bind(sql, args)
 	if err != nil {

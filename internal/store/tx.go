@@ -26,6 +26,8 @@ const (
 type conn interface {
 	// exec runs a statement once for each list of arguments, and counts the rows changed.
 	exec(ctx context.Context, sql string, argLists ...[]any) (int64, error)
+	// post is exec with no count, so it may wait for the next statement or the commit, and fail there.
+	post(ctx context.Context, sql string, argLists ...[]any) error
 	query(ctx context.Context, sql string, args, dest []any, onRow func() error) error
 	// format returns the store's format version, 0 if it is new; in a write it keeps other migrators out.
 	format(ctx context.Context) (int, error)
@@ -63,13 +65,16 @@ func (tx *Tx) AfterCommit(fn func()) { tx.afterCommit = append(tx.afterCommit, f
 // exec runs a statement and counts the rows that it changed.
 func (tx *Tx) exec(sql string, args ...any) (int64, error) { return tx.conn.exec(tx.ctx, sql, args) }
 
-// execAll runs a statement for each list of arguments, in one round trip.
+// post is execAll for one list of arguments.
+func (tx *Tx) post(sql string, args ...any) error { return tx.conn.post(tx.ctx, sql, args) }
+
+// execAll runs a statement for each list of arguments, no later than the next
+// statement or the commit. The arguments must not change meanwhile.
 func (tx *Tx) execAll(sql string, argLists [][]any) error {
 	if len(argLists) == 0 {
 		return nil
 	}
-	_, err := tx.conn.exec(tx.ctx, sql, argLists...)
-	return err
+	return tx.conn.post(tx.ctx, sql, argLists...)
 }
 
 // query prepares to read rows; finish it with one or each.
