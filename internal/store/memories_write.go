@@ -129,6 +129,11 @@ func (p *Partition) RemoveOwners(owners []memory.Owner) error {
 	}
 	clear(p.counts)
 	p.tx.erased = true
+	// The cascade would take them by fingerprint, and so fetch each page of a large table many times.
+	if _, err := p.tx.exec(`DELETE FROM memories WHERE tenant = ? AND part = ? AND seq IN (SELECT seq FROM memories WHERE tenant = ? AND part = ? AND owner IN ?)`,
+		p.tx.tenant, p.name, p.tx.tenant, p.name, keys); err != nil {
+		return err
+	}
 	var left int
 	return p.tx.query(`DELETE FROM owners WHERE tenant = ? AND part = ? AND owner IN ? RETURNING memories`, p.tx.tenant, p.name, keys).each(func() error {
 		p.reload = p.reload || left > 0
