@@ -1,6 +1,8 @@
 package index
 
 import (
+	"runtime"
+	"sync"
 	"time"
 
 	"github.com/loci/loci/internal/encoder/kernel"
@@ -107,23 +109,45 @@ func (pr *probe) Dot(row int32) float32 {
 }
 
 func (pr *probe) Scan(best []float32) {
-	s, p := pr.s, pr.s.p
+	// One core cannot draw all of the memory's bandwidth, so a huge partition is shared out.
+	const leastShare = 50_000
+	pr.scanShared(best, min(runtime.GOMAXPROCS(0), len(pr.s.p.rows)/leastShare))
+}
+
+func (pr *probe) scanShared(best []float32, shares int) {
 	for i := range best {
 		best[i] = rank.NoVector
 	}
-	for from := 0; from < len(p.rows); from += scanStrip {
-		rows := p.rows[from:min(from+scanStrip, len(p.rows))]
-		dots := s.dots[:0]
+	rows := pr.s.p.rows
+	var others sync.WaitGroup
+	from := 0
+	for ; shares > 1; shares-- {
+		start, end := from, from+(len(rows)-from)/shares
+		for end > 0 && end < len(rows) && rows[end].slot >= 0 && rows[end].slot == rows[end-1].slot {
+			end++ // a memory's passages stay together
+		}
+		others.Go(func() { pr.scanRows(start, end, best, make([]int32, scanStrip)) })
+		from = end
+	}
+	pr.scanRows(from, len(rows), best, pr.s.dots[:])
+	others.Wait()
+}
+
+func (pr *probe) scanRows(start, end int, best []float32, scratch []int32) {
+	p, places, scale := pr.s.p, pr.s.places, pr.scale
+	for from, to := start, 0; from < end; from = to {
+		to = min((from/scanStrip+1)*scanStrip, end)
+		rows, dots := p.rows[from:to], scratch[:0]
 		for i := range rows {
 			r := &rows[i]
-			if r.slot < 0 || r.scale == 0 || s.places[r.slot] < 0 {
+			if r.slot < 0 || r.scale == 0 || places[r.slot] < 0 {
 				continue
 			}
 			if len(dots) == 0 {
 				dots = dots[:len(rows)]
 				kernel.DotRows(pr.vector, p.vectorRun(int32(from+i), int32(len(rows)-i)), dots[i:])
 			}
-			if dot, place := float32(dots[i])*r.scale*pr.scale, s.places[r.slot]; dot > best[place] {
+			if dot, place := float32(dots[i])*r.scale*scale, places[r.slot]; dot > best[place] {
 				best[place] = dot
 			}
 		}

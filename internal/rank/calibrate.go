@@ -4,7 +4,7 @@ import "math"
 
 // Cut-offs for [Hit.Score]; docs/recall.md shows how they do.
 const (
-	SpeakScore = 0.3
+	SpeakScore = 0.35
 	NoiseScore = 0.002
 )
 
@@ -14,16 +14,17 @@ const (
 	clueBias = iota
 	clueCosine
 	clueTerms
-	clueTurn
+	clueCover
+	clueApt
+	clueChatter
 	clueBehind
 	clueSlight
-	clueNamed
 	clueDated
 	clueCount
 )
 
 // ClueNames names the clues, in order.
-var ClueNames = [clueCount]string{"bias", "cosine", "terms", "turn", "behind", "slight", "named", "dated"}
+var ClueNames = [clueCount]string{"bias", "cosine", "terms", "cover", "apt", "chatter", "behind", "slight", "dated"}
 
 // Clues holds a number for each clue.
 type Clues [clueCount]float32
@@ -36,7 +37,7 @@ func (s *Search) Clues(hits []Hit) []Clues {
 		matches := []*evidence{h.shown}
 		if h.Candidate != nil {
 			matches = append(matches, &h.Candidate.own)
-			c[clueNamed] = max(h.Candidate.Values[NamedSpeaker], h.Candidate.Values[FirstNamed])
+			c[clueApt] = max(h.Candidate.Values[TimeAnswer], h.Candidate.Values[NumberAnswer], h.Candidate.Values[NameAnswer])
 			c[clueDated] = max(h.Candidate.Values[SaidThen], h.Candidate.Values[AboutThen])
 		}
 		if h.replaces != nil {
@@ -47,12 +48,15 @@ func (s *Search) Clues(hits []Hit) []Clues {
 			if e.byWords {
 				cosine = max(cosine, 0.7*e.cover)
 			}
-			c[clueCosine] = max(c[clueCosine], cosine)
+			c[clueCosine], c[clueCover] = max(c[clueCosine], cosine), max(c[clueCover], e.cover*one(!s.query.slight))
 			// Two rare words in common are a match, however long the query.
 			c[clueTerms] = max(c[clueTerms], min(s.keywords.rareWords(s.keywords.masks[e.place]), 3)/3)
 		}
 		c[clueBias], c[clueBehind] = 1, (hits[0].Raw-h.Raw)/4
-		c[clueTurn], c[clueSlight] = one(s.pool.isTurn(h.Place)), one(s.query.slight)
+		// A long conversation has touched on most things, which matters unless the query is about one of
+		// its speakers. The clue stops growing, so that a good match stands out at any size.
+		c[clueChatter] = one(s.pool.isTurn(h.Place) && len(s.query.named) == 0) * log(min(max(float32(len(s.pool.Sessions)), 30), 500)/30) / 3
+		c[clueSlight] = one(s.query.slight)
 	}
 	return clues
 }

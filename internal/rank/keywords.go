@@ -53,8 +53,10 @@ func bm25(count, relativeLength float32) float32 {
 }
 
 // find fetches a term's matches and counts the memories among them.
-func (k *keywords) find(pool *Pool, term Term) (holders int) {
-	k.matches = pool.Matches(term, k.matches[:0])
+func (k *keywords) find(pool *Pool, t queryTerm) (holders int) {
+	if k.matches = pool.Matches(t.term, k.matches[:0]); len(k.matches) == 0 && t.kin != 0 {
+		k.matches = pool.Matches(t.kin, k.matches)
+	}
 	last := int32(-1)
 	for i := range k.matches {
 		if place := k.matches[i].Place; place != last {
@@ -76,7 +78,7 @@ func (k *keywords) match(pool *Pool, terms []queryTerm, meanLength float32) {
 		terms = k.rarest(pool, terms)
 	}
 	for i, t := range terms {
-		holders, bit := k.find(pool, t.term), uint64(1)<<i
+		holders, bit := k.find(pool, t), uint64(1)<<i
 		if t.speaker {
 			k.speakers |= bit
 			for _, m := range k.matches {
@@ -115,7 +117,7 @@ func (k *keywords) match(pool *Pool, terms []queryTerm, meanLength float32) {
 func (k *keywords) rarest(pool *Pool, terms []queryTerm) []queryTerm {
 	var held []queryTerm
 	for _, t := range terms {
-		if holders := k.find(pool, t.term); holders > 0 {
+		if holders := k.find(pool, t); holders > 0 {
 			t.weight = (1 - t.discount) * rarity(holders, len(pool.Slots))
 			held = append(held, t)
 		} else {

@@ -33,6 +33,7 @@ type query struct {
 
 type queryTerm struct {
 	term    Term
+	kin     Term // to look for if no memory has the term
 	speaker bool // a speaker's name, which says who spoke more than what about
 	// discount is the share of its weight that a term loses for saying little.
 	discount float32
@@ -72,7 +73,7 @@ func parseQuery(s string, now time.Time, pool *Pool, lastDay int32) query {
 	for _, term := range text.Terms(s) {
 		if hash := Hash(term); !seen[hash] && len(seen) < maxQueryTerms {
 			seen[hash] = true
-			t := queryTerm{term: hash, speaker: slices.Contains(spoken, term), discount: discount(term)}
+			t := queryTerm{term: hash, kin: kin(term), speaker: slices.Contains(spoken, term), discount: discount(term)}
 			q.terms = append(q.terms, t)
 			q.slight = q.slight && t.discount > 0
 			q.broad = q.broad && (t.speaker || isVague(term))
@@ -107,13 +108,24 @@ func (q *query) readCues(s string) {
 	q.request = (advice || containsAny(s, "帮我 推荐 怎么 应该")) && !looksBack && !q.overview
 }
 
+// kin bridges the stems that the stemmer keeps apart, as those of "allergies" and "allergic".
+func kin(term string) Term {
+	switch {
+	case len(term) < len("allerg"):
+		return 0
+	case strings.HasSuffix(term, "i"):
+		return Hash(term[:len(term)-1])
+	}
+	return Hash(term + "i")
+}
+
 // discount marks down the terms that frame a question more than they say what it is about.
 // Rarity cannot tell: people seldom write "mention", and a small pool has every word once.
 func discount(term string) float32 {
 	const framing = "kind type sort thing mention convers discuss talk chat say tell share list aspect differ various throughout across " +
 		"summari summar comprehens give bring mani much like describ accord recent base includ help suggest know think feel " +
 		"use get make go take pleas need want tri look good ok okay yes thank let one " +
-		"hello hi hey great cool sure fine right ahead continu carri stop"
+		"hello hi hey great cool sure fine right ahead continu carri stop anyth someth everyth anyon someon"
 	if _, size := utf8.DecodeRuneInString(term); size == len(term) && text.HasCJK(term) {
 		return 0.6 // one character is seldom a word; its pairs count in full
 	}

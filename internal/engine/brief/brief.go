@@ -25,7 +25,7 @@ const (
 	tokensPerHit = 20
 	// A caller who asks for context has set the budget aside for it, so the bars for
 	// the best hit and for the others are lower than a hook's.
-	askedScore = recall.SpeakScore * 0.7
+	askedScore = recall.SpeakScore * 0.6
 	askedNoise = recall.NoiseScore / 8
 	maxTokens  = 10_000_000
 )

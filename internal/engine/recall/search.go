@@ -95,7 +95,7 @@ func (e *Engine) gather(ctx context.Context, scope memory.Scope, req GatherReque
 	}
 
 	defer s.vectors.wait()
-	if s.Query != "" && len(r.partitions) > 0 && !e.Index.Holds(r.tenant, r.partitions[0]) {
+	if s.Query != "" && len(r.partitions) > 0 && (r.criteria.Match != nil || !e.Index.Holds(r.tenant, r.partitions[0])) {
 		s.vectors.anticipate(ctx, r.tenant, r.partitions[0], s.Query)
 	}
 	if s.Rerank && s.Query != "" && len(r.partitions) > 0 {

@@ -50,7 +50,7 @@ func (q *queryVectors) start(ctx context.Context, generation int64, text string)
 	return v
 }
 
-// anticipate opens the model and embeds the query while a partition loads. The wording
+// anticipate opens the model and embeds the query while a partition loads or is filtered. The wording
 // changes only if the query names one of the partition's speakers.
 func (q *queryVectors) anticipate(ctx context.Context, tenant, part, query string) {
 	// Reading the partition reports the same error, if there is one.

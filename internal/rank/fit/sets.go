@@ -34,7 +34,7 @@ func setsOf(conversations []eval.Conversation) []*set {
 		switch {
 		case len(c.Questions) == 0:
 		case c.Format == eval.BEAM:
-			add("beam", 0.8, 0, c)
+			add("beam", 0.8, 0.3, c)
 		case c.Format == eval.LoCoMo:
 			turns := c
 			turns.Facts = nil
@@ -47,18 +47,32 @@ func setsOf(conversations []eval.Conversation) []*set {
 		case text.HasCJK(c.Questions[0].Text):
 			add("chinese", 0.1, 1, c)
 		default:
+			if len(c.Notes) == 0 {
+				add("chats", 0.2, 1.5, c)
+				c.Turns = slices.Concat(crowd.Turns, c.Turns)
+				add("buried", 0, 0.5, c)
+				continue
+			}
 			add("small", 0.2, 1, c)
-			if len(c.Notes) > 0 {
-				crowded := c
-				crowded.Turns = crowd.Turns
-				add("crowded", 0.1, 0.5, crowded)
-				for _, few := range handfuls(c) {
-					add("tiny", 0, 0.4, few)
-				}
+			add("said", 0.1, 1, notesAsTurns(c))
+			crowded := c
+			crowded.Turns = crowd.Turns
+			add("crowded", 0.1, 0.3, crowded)
+			for _, few := range handfuls(c) {
+				add("tiny", 0, 0.4, few)
 			}
 		}
 	}
 	return sets
+}
+
+// notesAsTurns has the user say each note in a conversation.
+func notesAsTurns(c eval.Conversation) eval.Conversation {
+	for _, note := range c.Notes {
+		c.Turns = append(c.Turns, eval.Turn{ID: note.Sources[0], Message: memory.Message{Role: memory.RoleUser, Content: note.Text, At: note.At}})
+	}
+	c.Notes = nil
+	return c
 }
 
 // mixed keeps every other day as turns and the rest as notes, so that the two kinds' scores are on one scale.

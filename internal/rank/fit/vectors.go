@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"encoding/gob"
 	"errors"
@@ -18,12 +17,11 @@ type remembering struct {
 	*encoder.Model
 	file    string
 	vectors map[string][]float32
-	prefix  string
 	held    int
 }
 
 func remember(model *encoder.Model, file string) (*remembering, error) {
-	r := &remembering{Model: model, file: file, prefix: cmp.Or(os.Getenv("FP"), model.Fingerprint()[:8]), vectors: map[string][]float32{}}
+	r := &remembering{Model: model, file: file, vectors: map[string][]float32{}}
 	f, err := os.Open(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return r, nil
@@ -42,7 +40,7 @@ func (r *remembering) save() error {
 	return atomicfile.Stream(r.file, 0o600, func(w io.Writer) error { return gob.NewEncoder(w).Encode(r.vectors) })
 }
 
-func (r *remembering) key(use, text string) string { return r.prefix + use + text }
+func (r *remembering) key(use, text string) string { return r.Fingerprint()[:8] + use + text }
 
 func (r *remembering) EmbedQuery(ctx context.Context, query string) (_ []float32, err error) {
 	key := r.key("?", query)
