@@ -9,6 +9,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -36,7 +38,11 @@ func (b *bench) startMem0(ctx context.Context, settings ...string) (*pipe, error
 	}
 	cmd := exec.CommandContext(ctx, b.python, "-c", mem0Worker)
 	cmd.Dir, cmd.Stderr = b.scratch, log
-	cmd.Env = append(environment(settings...), "HOME="+b.scratch, "MEM0_TELEMETRY=false",
+	// The user's own settings could name their store, or a model that costs money.
+	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool {
+		return strings.HasPrefix(v, "MEM0_") || strings.HasPrefix(v, "OPENAI_") || strings.HasPrefix(v, "OPENROUTER_")
+	})
+	cmd.Env = append(slices.Concat(inherited, settings), "HOME="+b.scratch, "MEM0_TELEMETRY=false",
 		"HF_HOME="+cmp.Or(os.Getenv("HF_HOME"), filepath.Join(home, ".cache", "huggingface")))
 	worker, err := startPipe(cmd)
 	return worker, errors.Join(err, log.Close())

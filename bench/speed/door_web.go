@@ -42,12 +42,12 @@ func (b *bench) openWeb(ctx context.Context, p place) (door, error) {
 	if err != nil {
 		return nil, errors.Join(err, server.close())
 	}
-	server.service = client.New(server.url, "", client.WithTransport(signedIn)).For
+	server.service = client.New(server.URL, "", client.WithTransport(signedIn)).For
 	return webDoor{server}, nil
 }
 
 func signIn(server *serverDoor) (session, error) {
-	resp, err := http.Post(server.url+"/ui/session", "application/json", strings.NewReader(fmt.Sprintf(`{"key": %q}`, server.key)))
+	resp, err := http.Post(server.URL+"/ui/session", "application/json", strings.NewReader(fmt.Sprintf(`{"key": %q}`, server.Key)))
 	if err != nil {
 		return session{}, err
 	}

@@ -64,7 +64,7 @@ const (
 )
 
 // volume is how many memories are imported or embedded anew.
-func (t trial) volume() int { return max(t.size/20*shortText/t.length, 10) }
+func (t trial) volume() int { return max(t.size/100*shortText/t.length, 10) }
 
 func newID(int) string { return uuid.NewString() }
 

@@ -95,7 +95,7 @@ func parseFlags() *options {
 	flag.BoolVar(&o.headline, "headline", false, "only search, bulk add, the cold start and the hook, at 10,000 memories")
 	flag.BoolVar(&o.cross, "cross", false, "every kind of text at every size; otherwise only the first is, and the others at 10,000")
 	flag.IntVar(&o.mem0Limit, "mem0-limit", headlineSize, "the largest `size` at which Mem0 is timed")
-	flag.DurationVar(&o.patience, "patience", 120*time.Millisecond, "how long to go on sampling each measurement")
+	flag.DurationVar(&o.patience, "patience", 100*time.Millisecond, "how long to go on sampling each measurement")
 	flag.StringVar(&o.english, "english", "", "a text or JSON `file` to draw English sentences from, in place of generated ones")
 	flag.StringVar(&o.chinese, "chinese", "", "the same `file` for Chinese")
 	flag.BoolVar(&o.seedOnly, "seed-only", false, "build the stores, and time nothing")

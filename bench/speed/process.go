@@ -9,23 +9,23 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/loci/loci/internal/serveproc"
 )
 
-// environment is this process's, without the settings that could name the user's own store or a paid model.
-func environment(settings ...string) []string {
-	return append(slices.DeleteFunc(os.Environ(), func(v string) bool {
-		return slices.ContainsFunc([]string{"LOCI_", "MEM0_", "OPENAI_", "OPENROUTER_", "CLAUDE_"}, func(p string) bool { return strings.HasPrefix(v, p) })
-	}), settings...)
+func (b *bench) loci(p place) serveproc.Options {
+	return serveproc.Options{
+		Program: b.program, Home: p.folder, DB: p.location(),
+		Settings: []string{"LOCI_USER_ID=" + user, "LOCI_PROJECT_ID=" + project},
+	}
 }
 
 func (b *bench) command(ctx context.Context, p place, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, b.program, args...)
+	cmd := b.loci(p).Command(ctx, args...)
 	cmd.Dir = b.scratch
-	cmd.Env = environment("LOCI_HOME="+p.folder, "LOCI_DB="+p.location(), "LOCI_USER_ID="+user, "LOCI_PROJECT_ID="+project)
 	return cmd
 }
 
