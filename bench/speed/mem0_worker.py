@@ -17,9 +17,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from mem0 import Memory  # type: ignore[import-untyped]
-from mem0.utils.factory import RerankerFactory  # type: ignore[import-untyped]
-from mem0.utils.lemmatization import lemmatize_for_bm25  # type: ignore[import-untyped]
+from mem0 import Memory
+from mem0.utils.factory import RerankerFactory
+from mem0.utils.lemmatization import lemmatize_for_bm25
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"

@@ -13,7 +13,7 @@ import (
 func TestAMisspeltFieldIsRefused(t *testing.T) {
 	for key, meant := range map[string]string{
 		"userid": "user_id", "User_ID": "user_id", "usr_id": "user_id", "uesr_id": "user_id", "agent_ids": "agent_id", "run-id": "run_id",
-		"create_at": "created_at", "catagories": "categories", "memory_id": "memory_ids", "metdata": "metadata",
+		"create_at": "created_at", "categores": "categories", "memory_id": "memory_ids", "metdata": "metadata",
 		"category": "", "created_by": "", "api_id": "", "event_id": "", "user": "", "keyword": "", "用户": "", "metadata.userid": "",
 	} {
 		_, err := Compile(ana, memory.Filter{key: "x"}, nil)

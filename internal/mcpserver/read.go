@@ -38,7 +38,7 @@ func searchMemories(ctx context.Context, c Caller, args arguments) (any, error) 
 	if err := args.into(&given, &r); err != nil {
 		return nil, err
 	}
-	service, err := c.reader(ctx, given.Owner.Value(), given.Filter, r)
+	service, err := c.reader(ctx, given.Value(), given.Filter, r)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +66,7 @@ func getMemories(ctx context.Context, c Caller, args arguments) (any, error) {
 	if err := args.into(&given, &r); err != nil {
 		return nil, err
 	}
-	service, err := c.reader(ctx, given.Owner.Value(), given.Filter, r)
+	service, err := c.reader(ctx, given.Value(), given.Filter, r)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +93,7 @@ func getContext(ctx context.Context, c Caller, args arguments) (any, error) {
 	if err := args.into(&given, &r); err != nil {
 		return nil, err
 	}
-	service, err := c.reader(ctx, given.Owner.Value(), given.Filter, r)
+	service, err := c.reader(ctx, given.Value(), given.Filter, r)
 	if err != nil {
 		return nil, err
 	}

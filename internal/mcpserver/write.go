@@ -171,7 +171,7 @@ func deleteMemory(ctx context.Context, c Caller, args arguments) (any, error) {
 func readErasure(args arguments) (wire.DeleteAllRequest, memory.Owner, error) {
 	var given wire.DeleteAllRequest
 	err := args.into(&given)
-	ids := given.Owner.Value()
+	ids := given.Value()
 	if err == nil && slices.Contains([]string{ids.User, ids.Agent, ids.App, ids.Run}, memory.Any) {
 		err = memory.Invalidf("%q is not the name of an owner, so nothing was deleted", memory.Any)
 	}
