@@ -25,7 +25,7 @@ func (a *app) evalCommand() *cobra.Command {
 		Long: `Store labelled conversations in a temporary store, ask their questions, and report
 by kind of question: the share of the evidence that a search finds, the mean
 reciprocal rank of the first piece, the share that a context holds, how often a
-context is not empty, and the time of a search.
+hook would offer one, and the time of a search.
 
 Each PATH is a file or folder in the layout of LoCoMo or BEAM, or in loci's own.
 Your store is not touched, and no language model is called.`,

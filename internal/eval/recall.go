@@ -51,7 +51,7 @@ type RecallRow struct {
 	Recall    *float64 `json:"recall,omitempty"`
 	MRR       *float64 `json:"mrr,omitempty"`
 	InContext *float64 `json:"in_context,omitempty"`
-	// Spoke is the share of questions for which the context was not empty.
+	// Spoke is the share of questions for which a hook would offer a context.
 	Spoke *float64 `json:"spoke,omitempty"`
 	P50   float64  `json:"p50_ms"`
 	P95   float64  `json:"p95_ms"`
@@ -61,6 +61,7 @@ type RecallRow struct {
 type answered struct {
 	Question
 	found, cited []string
+	spoke        float64 // 1 or 0
 	took         time.Duration
 }
 
@@ -179,10 +180,17 @@ func (r *recallRun) ask(ctx context.Context, q Question) (answered, error) {
 	if r.ContextTokens == 0 {
 		return a, nil
 	}
-	block, err := r.service.Context(ctx, memory.ContextRequest{Query: q.Text, Tokens: r.ContextTokens, Rerank: r.Rerank, RelevantOnly: true})
+	req := memory.ContextRequest{Query: q.Text, Tokens: r.ContextTokens, Rerank: r.Rerank}
+	block, err := r.service.Context(ctx, req)
 	if err != nil {
 		return answered{}, err
 	}
+	req.RelevantOnly = true
+	unasked, err := r.service.Context(ctx, req)
+	if err != nil {
+		return answered{}, err
+	}
+	a.spoke = float64(min(len(unasked.IDs), 1))
 	for _, id := range block.IDs {
 		cited, err := r.service.Get(ctx, id)
 		if err != nil {
@@ -213,7 +221,7 @@ func recallRows(format Format, answers []answered, withContext bool) (rows []Rec
 func recallRow(format Format, kind string, answers []answered, withContext bool) RecallRow {
 	var recalls, ranks, inContext, spoke, milliseconds []float64
 	for _, a := range answers {
-		milliseconds, spoke = append(milliseconds, a.took.Seconds()*1000), append(spoke, float64(min(len(a.cited), 1)))
+		milliseconds, spoke = append(milliseconds, a.took.Seconds()*1000), append(spoke, a.spoke)
 		if len(a.Evidence) > 0 {
 			recalls, ranks, inContext = append(recalls, a.Recall(a.found)), append(ranks, a.ReciprocalRank(a.found)), append(inContext, a.Recall(a.cited))
 		}

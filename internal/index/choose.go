@@ -24,7 +24,7 @@ func (s *Selection) choose(c Criteria) (chosen []uint64) {
 	for slot := range p.entries {
 		e := &p.entries[slot]
 		if e.state == gone || !admitted[e.owner] || c.NotesOnly && e.kind != rank.Note || c.AsOf != 0 && p.items[slot].At > c.AsOf ||
-			hideExtracted && e.flags&record.Extracted != 0 && !(narrowed && s.restatesElsewhere(int32(slot), admitted)) {
+			hideExtracted && e.flags&record.Extracted != 0 && (!narrowed || !s.restatesElsewhere(int32(slot), admitted)) {
 			continue
 		}
 		if e.state == guarded || c.Match != nil {

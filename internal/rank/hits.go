@@ -115,6 +115,9 @@ func (s *Search) Hits(candidates []Candidate, opts Options) ([]Hit, error) {
 		hits = slices.DeleteFunc(hits, func(h Hit) bool { return h.strength < opts.Threshold })
 	}
 	s.sort(hits)
+	if align(hits) {
+		s.sort(hits)
+	}
 	if opts.Rerank != nil && len(hits) > 0 {
 		hits = s.distinct(hits, len(hits))
 		additions, err := opts.Rerank(hits)

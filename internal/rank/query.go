@@ -121,9 +121,11 @@ func kin(term string) Term {
 
 // discount marks down the terms that frame a question more than they say what it is about.
 // Rarity cannot tell: people seldom write "mention", and a small pool has every word once.
+//
+//nolint:misspell // these are stems
 func discount(term string) float32 {
-	const framing = "kind type sort thing mention convers discuss talk chat say tell share list aspect differ various throughout across " +
-		"summari summar comprehens give bring mani much like describ accord recent base includ help suggest know think feel " +
+	const framing = "kind type sort thing mention convers discuss talk chat say tell share list " +
+		"summari summar give mani much like describ accord recent base includ help suggest know think feel " +
 		"use get make go take pleas need want tri look good ok okay yes thank let one " +
 		"hello hi hey great cool sure fine right ahead continu carri stop anyth someth everyth anyon someon"
 	if _, size := utf8.DecodeRuneInString(term); size == len(term) && text.HasCJK(term) {

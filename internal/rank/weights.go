@@ -5,246 +5,246 @@ package rank
 var withVectors = Model{
 	Weights: Weights{
 		Turn: Values{
-			0:  1.083,  // keywords
-			1:  0.469,  // coverage
-			2:  2.179,  // meaning
-			3:  1.223,  // typical
-			4:  4.442,  // said_then
-			5:  1.718,  // about_then
-			6:  3.611,  // latest
-			7:  2.665,  // time_answer
-			8:  2.244,  // number_answer
-			9:  1.980,  // name_answer
-			10: 0.099,  // mentions
-			12: 0.909,  // length
-			13: -1.765, // bias
-			14: 2.825,  // opening
-			15: -0.872, // passages
-			16: 0.783,  // window_terms
-			17: 2.021,  // wide_terms
-			18: 1.116,  // session_terms
-			19: 1.408,  // session_meaning
-			20: 0.693,  // question_terms
-			21: 0.650,  // question_meaning
-			22: 0.472,  // heard_terms
-			23: -1.478, // echo_terms
-			24: -0.095, // reply_terms
-			25: 0.235,  // reply_meaning
-			26: 0.497,  // said_before_terms
-			27: 0.310,  // said_before_meaning
-			28: 0.115,  // said_after_terms
-			29: 2.852,  // named_speaker
-			30: 1.059,  // first_named
-			31: 0.780,  // novelty
-			32: 0.449,  // novel_terms
-			33: 0.211,  // first_person
-			34: 0.202,  // past
-			35: -0.007, // time_phrase
-			36: 0.170,  // names
-			37: -0.425, // asks
-			38: -0.228, // ends_asking
-			39: 0.502,  // early
-			40: -1.126, // assistant
-			41: -1.674, // verbose_assistant
+			0:  1.101,  // keywords
+			1:  0.464,  // coverage
+			2:  2.159,  // meaning
+			3:  1.187,  // typical
+			4:  4.444,  // said_then
+			5:  1.711,  // about_then
+			6:  3.612,  // latest
+			7:  2.654,  // time_answer
+			8:  2.222,  // number_answer
+			9:  1.987,  // name_answer
+			10: 0.103,  // mentions
+			12: 0.928,  // length
+			13: -1.759, // bias
+			14: 2.898,  // opening
+			15: -0.874, // passages
+			16: 0.754,  // window_terms
+			17: 1.970,  // wide_terms
+			18: 1.149,  // session_terms
+			19: 1.423,  // session_meaning
+			20: 0.687,  // question_terms
+			21: 0.638,  // question_meaning
+			22: 0.507,  // heard_terms
+			23: -1.526, // echo_terms
+			24: -0.072, // reply_terms
+			25: 0.225,  // reply_meaning
+			26: 0.515,  // said_before_terms
+			27: 0.301,  // said_before_meaning
+			28: 0.121,  // said_after_terms
+			29: 2.850,  // named_speaker
+			30: 1.055,  // first_named
+			31: 0.790,  // novelty
+			32: 0.437,  // novel_terms
+			33: 0.209,  // first_person
+			34: 0.201,  // past
+			35: -0.006, // time_phrase
+			36: 0.167,  // names
+			37: -0.423, // asks
+			38: -0.227, // ends_asking
+			39: 0.500,  // early
+			40: -1.119, // assistant
+			41: -1.646, // verbose_assistant
 			42: 1.169,  // assistant_asked_for
-			43: 3.459,  // assistant_in_overview
-			44: 2.423,  // instruction
-			45: 2.089,  // instruction_applies
-			46: 1.664,  // preference_applies
-			47: -0.737, // crowded
-			48: -0.552, // fact_terms
-			49: 1.096,  // fact_gain
-			50: -0.183, // no_fact
+			43: 3.457,  // assistant_in_overview
+			44: 2.458,  // instruction
+			45: 2.100,  // instruction_applies
+			46: 1.774,  // preference_applies
+			47: -0.764, // crowded
+			48: -0.548, // fact_terms
+			49: 1.089,  // fact_gain
+			50: -0.182, // no_fact
 		},
 		Note: Values{
-			0:  1.590,  // keywords
-			1:  1.400,  // coverage
-			2:  6.058,  // meaning
-			3:  0.273,  // typical
-			4:  4.199,  // said_then
-			5:  1.285,  // about_then
-			6:  2.661,  // latest
-			7:  0.905,  // time_answer
+			0:  1.594,  // keywords
+			1:  1.392,  // coverage
+			2:  6.057,  // meaning
+			3:  0.270,  // typical
+			4:  4.202,  // said_then
+			5:  1.284,  // about_then
+			6:  2.659,  // latest
+			7:  0.904,  // time_answer
 			8:  0.430,  // number_answer
-			9:  1.162,  // name_answer
-			10: -0.958, // mentions
+			9:  1.164,  // name_answer
+			10: -0.964, // mentions
 			11: 2.592,  // subject
-			12: 0.042,  // length
-			13: 1.765,  // bias
+			12: 0.043,  // length
+			13: 1.759,  // bias
 		},
 	},
 	Assisted: Values{
-		0:  0.532,  // keywords
-		1:  0.272,  // coverage
-		2:  0.321,  // meaning
-		3:  0.019,  // typical
+		0:  0.530,  // keywords
+		1:  0.256,  // coverage
+		2:  0.299,  // meaning
+		3:  0.013,  // typical
 		4:  0.022,  // said_then
-		5:  -0.001, // about_then
+		5:  -0.003, // about_then
 		6:  0.026,  // latest
 		7:  -0.181, // time_answer
-		8:  0.127,  // number_answer
-		9:  0.152,  // name_answer
+		8:  0.122,  // number_answer
+		9:  0.165,  // name_answer
 		10: -0.011, // mentions
-		12: -0.202, // length
-		14: 0.112,  // opening
+		12: -0.192, // length
+		14: 0.115,  // opening
 		15: -0.032, // passages
-		16: -0.371, // window_terms
-		17: -0.361, // wide_terms
-		18: -0.212, // session_terms
-		19: 0.253,  // session_meaning
-		20: -0.404, // question_terms
-		21: -0.201, // question_meaning
-		22: -0.133, // heard_terms
-		23: 0.297,  // echo_terms
-		24: 0.425,  // reply_terms
-		25: 0.308,  // reply_meaning
-		26: -0.217, // said_before_terms
-		27: -0.205, // said_before_meaning
-		28: -0.153, // said_after_terms
-		29: 0.001,  // named_speaker
+		16: -0.386, // window_terms
+		17: -0.383, // wide_terms
+		18: -0.201, // session_terms
+		19: 0.250,  // session_meaning
+		20: -0.385, // question_terms
+		21: -0.208, // question_meaning
+		22: -0.101, // heard_terms
+		23: 0.284,  // echo_terms
+		24: 0.452,  // reply_terms
+		25: 0.298,  // reply_meaning
+		26: -0.205, // said_before_terms
+		27: -0.216, // said_before_meaning
+		28: -0.152, // said_after_terms
+		29: -0.002, // named_speaker
 		30: 0.052,  // first_named
 		31: 0.035,  // novelty
 		32: 0.144,  // novel_terms
-		33: 0.155,  // first_person
-		34: -0.158, // past
-		35: -0.193, // time_phrase
-		36: -0.189, // names
+		33: 0.153,  // first_person
+		34: -0.162, // past
+		35: -0.179, // time_phrase
+		36: -0.171, // names
 		37: 0.232,  // asks
-		38: 0.457,  // ends_asking
-		39: -0.285, // early
-		40: 0.046,  // assistant
-		41: -0.068, // verbose_assistant
-		42: -0.028, // assistant_asked_for
+		38: 0.461,  // ends_asking
+		39: -0.283, // early
+		40: 0.047,  // assistant
+		41: -0.066, // verbose_assistant
+		42: -0.027, // assistant_asked_for
 		43: 0.138,  // assistant_in_overview
-		44: 0.094,  // instruction
-		45: 0.085,  // instruction_applies
-		46: 0.069,  // preference_applies
-		47: -0.036, // crowded
+		44: 0.096,  // instruction
+		45: 0.086,  // instruction_applies
+		46: 0.075,  // preference_applies
+		47: -0.066, // crowded
 	},
 	Calibration: Clues{
-		0: -2.412, // bias
-		1: 6.703,  // cosine
-		2: 2.218,  // terms
-		3: -1.488, // cover
-		4: 1.082,  // apt
-		5: -1.498, // chatter
-		6: -4.247, // behind
-		7: -3.559, // slight
-		8: 0.190,  // dated
+		0: -2.402, // bias
+		1: 6.714,  // cosine
+		2: 2.183,  // terms
+		3: -1.476, // cover
+		4: 1.084,  // apt
+		5: -1.548, // chatter
+		6: -4.250, // behind
+		7: -3.552, // slight
+		8: 0.194,  // dated
 	},
 }
 
 var keywordsAlone = Model{
 	Weights: Weights{
 		Turn: Values{
-			0:  2.340,  // keywords
-			1:  0.912,  // coverage
-			4:  4.143,  // said_then
-			5:  2.282,  // about_then
-			6:  3.855,  // latest
-			7:  3.470,  // time_answer
-			8:  4.472,  // number_answer
-			9:  1.667,  // name_answer
+			0:  2.381,  // keywords
+			1:  0.891,  // coverage
+			4:  4.144,  // said_then
+			5:  2.292,  // about_then
+			6:  3.880,  // latest
+			7:  3.480,  // time_answer
+			8:  4.462,  // number_answer
+			9:  1.705,  // name_answer
 			10: 0.129,  // mentions
-			12: 0.364,  // length
-			13: -2.333, // bias
-			15: -1.578, // passages
-			16: 1.141,  // window_terms
-			17: 2.702,  // wide_terms
-			18: 1.633,  // session_terms
-			20: 1.642,  // question_terms
-			22: 0.636,  // heard_terms
-			23: -1.342, // echo_terms
-			24: 0.423,  // reply_terms
-			26: 1.098,  // said_before_terms
-			28: 0.324,  // said_after_terms
-			29: 2.809,  // named_speaker
-			30: 1.157,  // first_named
-			31: 0.717,  // novelty
-			32: 0.654,  // novel_terms
-			33: 0.171,  // first_person
-			34: 0.254,  // past
-			35: -0.134, // time_phrase
-			36: 0.349,  // names
-			37: -0.479, // asks
+			12: 0.380,  // length
+			13: -2.350, // bias
+			15: -1.600, // passages
+			16: 1.149,  // window_terms
+			17: 2.633,  // wide_terms
+			18: 1.647,  // session_terms
+			20: 1.660,  // question_terms
+			22: 0.648,  // heard_terms
+			23: -1.384, // echo_terms
+			24: 0.443,  // reply_terms
+			26: 1.110,  // said_before_terms
+			28: 0.322,  // said_after_terms
+			29: 2.832,  // named_speaker
+			30: 1.171,  // first_named
+			31: 0.718,  // novelty
+			32: 0.653,  // novel_terms
+			33: 0.173,  // first_person
+			34: 0.256,  // past
+			35: -0.132, // time_phrase
+			36: 0.345,  // names
+			37: -0.478, // asks
 			38: -0.187, // ends_asking
-			39: 0.443,  // early
-			40: -1.721, // assistant
-			41: -1.345, // verbose_assistant
-			42: 1.396,  // assistant_asked_for
-			43: 3.750,  // assistant_in_overview
-			44: 4.096,  // instruction
-			45: 3.596,  // instruction_applies
-			46: 1.046,  // preference_applies
-			47: -0.431, // crowded
-			48: -0.244, // fact_terms
-			49: 2.188,  // fact_gain
-			50: -0.112, // no_fact
+			39: 0.449,  // early
+			40: -1.728, // assistant
+			41: -1.338, // verbose_assistant
+			42: 1.363,  // assistant_asked_for
+			43: 3.829,  // assistant_in_overview
+			44: 4.166,  // instruction
+			45: 3.519,  // instruction_applies
+			46: 1.282,  // preference_applies
+			47: -0.405, // crowded
+			48: -0.241, // fact_terms
+			49: 2.194,  // fact_gain
+			50: -0.109, // no_fact
 		},
 		Note: Values{
-			0:  4.458,  // keywords
-			1:  3.482,  // coverage
-			4:  4.228,  // said_then
-			5:  1.595,  // about_then
+			0:  4.465,  // keywords
+			1:  3.470,  // coverage
+			4:  4.235,  // said_then
+			5:  1.596,  // about_then
 			6:  3.440,  // latest
-			7:  2.166,  // time_answer
-			8:  1.848,  // number_answer
-			9:  0.852,  // name_answer
-			10: -1.142, // mentions
+			7:  2.167,  // time_answer
+			8:  1.849,  // number_answer
+			9:  0.854,  // name_answer
+			10: -1.139, // mentions
 			11: 2.104,  // subject
 			12: 0.631,  // length
-			13: 2.333,  // bias
+			13: 2.350,  // bias
 		},
 	},
 	Assisted: Values{
-		0:  0.607,  // keywords
-		1:  0.364,  // coverage
+		0:  0.613,  // keywords
+		1:  0.354,  // coverage
 		4:  0.005,  // said_then
 		5:  0.020,  // about_then
-		6:  0.021,  // latest
-		7:  -0.159, // time_answer
-		8:  0.165,  // number_answer
-		9:  0.048,  // name_answer
-		10: -0.016, // mentions
-		12: -0.464, // length
-		15: -0.064, // passages
-		16: -0.486, // window_terms
-		17: -0.555, // wide_terms
-		18: -0.383, // session_terms
-		20: -0.612, // question_terms
-		22: -0.447, // heard_terms
-		23: 0.283,  // echo_terms
-		24: 0.733,  // reply_terms
-		26: -0.333, // said_before_terms
-		28: -0.104, // said_after_terms
-		29: -0.012, // named_speaker
+		6:  0.024,  // latest
+		7:  -0.158, // time_answer
+		8:  0.161,  // number_answer
+		9:  0.066,  // name_answer
+		10: -0.015, // mentions
+		12: -0.461, // length
+		15: -0.065, // passages
+		16: -0.498, // window_terms
+		17: -0.585, // wide_terms
+		18: -0.384, // session_terms
+		20: -0.601, // question_terms
+		22: -0.442, // heard_terms
+		23: 0.269,  // echo_terms
+		24: 0.768,  // reply_terms
+		26: -0.332, // said_before_terms
+		28: -0.111, // said_after_terms
+		29: -0.013, // named_speaker
 		30: 0.020,  // first_named
-		31: -0.011, // novelty
-		32: -0.042, // novel_terms
-		33: 0.267,  // first_person
-		34: -0.292, // past
-		35: -0.261, // time_phrase
-		36: -0.346, // names
-		37: 0.219,  // asks
-		38: 0.308,  // ends_asking
-		39: -0.238, // early
+		31: -0.010, // novelty
+		32: -0.040, // novel_terms
+		33: 0.282,  // first_person
+		34: -0.274, // past
+		35: -0.239, // time_phrase
+		36: -0.341, // names
+		37: 0.228,  // asks
+		38: 0.314,  // ends_asking
+		39: -0.232, // early
 		40: 0.038,  // assistant
 		41: -0.053, // verbose_assistant
-		42: -0.020, // assistant_asked_for
-		43: 0.151,  // assistant_in_overview
-		44: 0.163,  // instruction
-		45: 0.145,  // instruction_applies
-		46: 0.038,  // preference_applies
-		47: -0.161, // crowded
+		42: -0.024, // assistant_asked_for
+		43: 0.154,  // assistant_in_overview
+		44: 0.166,  // instruction
+		45: 0.142,  // instruction_applies
+		46: 0.050,  // preference_applies
+		47: -0.113, // crowded
 	},
 	Calibration: Clues{
-		0: -1.473, // bias
-		2: 4.159,  // terms
-		3: 0.162,  // cover
-		4: 0.599,  // apt
-		5: -1.462, // chatter
-		6: -3.370, // behind
-		7: -2.440, // slight
-		8: 0.658,  // dated
+		0: -1.474, // bias
+		2: 4.140,  // terms
+		3: 0.187,  // cover
+		4: 0.622,  // apt
+		5: -1.555, // chatter
+		6: -3.388, // behind
+		7: -2.405, // slight
+		8: 0.668,  // dated
 	},
 }

@@ -114,6 +114,17 @@ func TestAProcedureIsFoundByAnErrorInItsMiddle(t *testing.T) {
 	f.wantFirst("Error: gift card balance is not enough", "Error:")
 }
 
+func TestNotesAndTurnsCompareByHowTheyMatch(t *testing.T) {
+	f := open(t)
+	said := turn("2024-01-01", "user: My beagle is called Pip")
+	f.put(slices.Concat(notes("Lives in Porto", "Her brother Rui is a dentist"), []*record.Record{said, fact("Has a beagle, Pip", said)},
+		turns("2024-02-01", "user: I went skiing in Andorra", "assistant: That sounds like fun.", "user: I need a new sofa"))...)
+	f.wantFirst("does she have a dog?", "Pip")
+	f.wantFirst("any winter sports?", "skiing")
+	f.wantFirst("does she have siblings?", "brother")
+	f.wantFirst("which city is home?", "Porto")
+}
+
 func chat() []*record.Record {
 	return slices.Concat(
 		turns("2023-05-08", "Ana: Hi Bo! I adopted a kitten yesterday.", "Bo: Lovely! What did you name her?", "Ana: Miso.",
