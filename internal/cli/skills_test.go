@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"io"
 	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/loci/loci/internal/coding/skills"
@@ -15,7 +13,6 @@ func TestSkillsAreWellFormedAndNameRealCommands(t *testing.T) {
 		t.Fatalf("%d skills: %v", len(all), err)
 	}
 	commands := regexp.MustCompile("(?m)(?:`|^ +)loci ([^`\n]+)")
-	words := regexp.MustCompile(`"[^"]*"|\S+`)
 	for _, skill := range all {
 		// A colon or a hash would make the description something else in YAML.
 		if !regexp.MustCompile(`^---\nname: ` + skill.Name + `\ndescription: [^\n:#]{40,1000}\n`).Match(skill.Text) {
@@ -26,18 +23,7 @@ func TestSkillsAreWellFormedAndNameRealCommands(t *testing.T) {
 			t.Errorf("%s names no command", skill.Name)
 		}
 		for _, line := range lines {
-			line, _, _ := strings.Cut(line[1], " <<")
-			root := (&app{stdout: io.Discard, stderr: io.Discard}).rootCommand()
-			cmd, rest, err := root.Find(words.FindAllString(line, -1))
-			if err == nil {
-				err = cmd.ParseFlags(rest)
-			}
-			if err == nil {
-				err = cmd.ValidateArgs(cmd.Flags().Args())
-			}
-			if err != nil || cmd == root {
-				t.Errorf("%s: loci %s: %v", skill.Name, line, err)
-			}
+			checkCommand(t, skill.Name, line[1])
 		}
 	}
 }
