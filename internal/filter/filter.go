@@ -77,6 +77,9 @@ func (f *Filter) admits(h *record.Head, known fieldSet) bool {
 // OwnerOnly reports whether only the four ids are tested, so that MatchOwner is the whole answer.
 func (f *Filter) OwnerOnly() bool { return f.tested&^ownerSet == 0 }
 
+// OwnerAndTypeOnly reports whether nothing but the four ids and memory_type is tested.
+func (f *Filter) OwnerAndTypeOnly() bool { return f.tested&^(ownerSet|fieldType.set()) == 0 }
+
 // MatchOwner is false only if no memory of that owner can match.
 func (f *Filter) MatchOwner(o memory.Owner) bool { return f.admits(&record.Head{Owner: o}, ownerSet) }
 

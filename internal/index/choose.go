@@ -8,6 +8,9 @@ import (
 	"github.com/loci/loci/internal/record"
 )
 
+// kindAnswers holds what a filter said of one owner's memories of each kind.
+type kindAnswers [rank.Procedure + 1]struct{ known, matches bool }
+
 // choose returns a bit for each slot that meets the criteria.
 func (s *Selection) choose(c Criteria) (chosen []uint64) {
 	p := s.p
@@ -20,6 +23,10 @@ func (s *Selection) choose(c Criteria) (chosen []uint64) {
 	c.View.HideExtracted = false // decided here, with the turn's facts in sight
 	var h record.Head
 	var outdated []int32
+	var answers []kindAnswers
+	if c.ByKind {
+		answers = make([]kindAnswers, len(admitted))
+	}
 	narrowed, overtaken := slices.Contains(admitted, false), s.overtaken()
 	for slot := range p.entries {
 		e := &p.entries[slot]
@@ -27,7 +34,16 @@ func (s *Selection) choose(c Criteria) (chosen []uint64) {
 			hideExtracted && e.flags&record.Extracted != 0 && (!narrowed || !s.restatesElsewhere(int32(slot), admitted)) {
 			continue
 		}
-		if e.state == guarded || c.Match != nil {
+		if e.state != guarded && answers != nil {
+			answer := &answers[e.owner][e.kind]
+			if !answer.known {
+				p.peek(int32(slot), &h)
+				answer.known, answer.matches = true, c.Match(&h)
+			}
+			if !answer.matches {
+				continue
+			}
+		} else if e.state == guarded || c.Match != nil {
 			p.peek(int32(slot), &h)
 			if !s.superseded(&h) && !overtaken[int32(slot)] {
 				h.ReplacedBy = ""

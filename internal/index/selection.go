@@ -16,6 +16,8 @@ type Criteria struct {
 	Owner func(memory.Owner) bool // nil admits all
 	Match func(*record.Head) bool // nil admits all
 	View  record.View
+	// ByKind says that Match looks at the owner and the type alone, so that one answer serves for many.
+	ByKind bool
 	// AsOf, unless 0, hides what was said later, and makes current again what was superseded later.
 	AsOf int64
 	// NotesOnly leaves out turns and procedures.

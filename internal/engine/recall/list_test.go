@@ -138,3 +138,24 @@ func TestNearDuplicates(t *testing.T) {
 		t.Errorf("found %d of 50 pairs among many", len(pairs))
 	}
 }
+
+func TestAFilterOnTypeIsDecidedForEachOwnerAndKind(t *testing.T) {
+	f := openWithoutModel(t)
+	kept, elsewhere, expired := note("kept"), note("elsewhere"), note("expired")
+	elsewhere.Run, expired.ExpiresOn = "other", "2001-01-01"
+	said, saidElsewhere := turn("2023-01-01", "Ana: said"), turn("2023-01-02", "Ana: said elsewhere")
+	saidElsewhere.Run = "other"
+	f.put(expired, kept, elsewhere, said, saidElsewhere, note("kept too"))
+	page, err := f.Recall.List(t.Context(), ana, memory.ListRequest{Filter: memory.Filter{"OR": []any{
+		map[string]any{"memory_type": string(memory.Episodic), "run_id": "other"},
+		map[string]any{"memory_type": string(memory.Semantic), "run_id": map[string]any{"ne": "other"}},
+	}}})
+	f.check(err)
+	var got []string
+	for _, m := range page.Memories {
+		got = append(got, m.Text)
+	}
+	if slices.Sort(got); !slices.Equal(got, []string{"kept", "kept too", saidElsewhere.Text}) {
+		t.Errorf("listed %q", got)
+	}
+}

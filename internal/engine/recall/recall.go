@@ -39,7 +39,7 @@ type reach struct {
 func criteriaOf(f *filter.Filter, view record.View) index.Criteria {
 	c := index.Criteria{Owner: f.MatchOwner, View: view}
 	if !f.OwnerOnly() {
-		c.Match = f.Match
+		c.Match, c.ByKind = f.Match, f.OwnerAndTypeOnly()
 	}
 	return c
 }
