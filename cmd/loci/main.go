@@ -6,6 +6,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"slices"
 
 	"github.com/loci/loci/internal/cli"
 )
@@ -19,7 +20,9 @@ func main() {
 // garbage collector, by raising the first heap goal from 4 MB to 64 MB. A
 // process that grows past that gets the usual pace back.
 func postponeFirstCollection() {
-	if os.Getenv("GOGC") != "" {
+	// A server would gain nothing, and hold 50 MB more until its first collection.
+	lasting := len(os.Args) > 1 && slices.Contains([]string{"serve", "mcp", "ui"}, os.Args[1])
+	if lasting || os.Getenv("GOGC") != "" {
 		return
 	}
 	usual := debug.SetGCPercent(1600)
