@@ -15,7 +15,7 @@ archives:
     format_overrides:
       - goos: windows
         formats: [zip]
-    files: [LICENSE, NOTICE, README.md, README.zh-CN.md, CHANGELOG.md, docs/**/*, examples/*.json]
+    files: [LICENSE, NOTICE, README.md, README.zh-CN.md, CHANGELOG.md, ARCHITECTURE.md, docs, examples]
 
 checksum:
   name_template: checksums.txt
