@@ -12,7 +12,6 @@ func (e *Engine) For(scope memory.Scope) memory.Service { return service{e: e, s
 
 // service hands each call, with its scope, to the engine whose job it is.
 type service struct {
-	memory.Service
 	e     *Engine
 	scope memory.Scope
 }
