@@ -36,6 +36,20 @@ func (tx *Tx) Find(scope memory.Scope, id string) (*record.Record, error) {
 	return matches[0], nil
 }
 
+// FindWithPartition is [Tx.Find] that also returns the memory's partition. In a
+// write that is locked, and the record is as it stands under the lock.
+func (tx *Tx) FindWithPartition(scope memory.Scope, id string) (*Partition, *record.Record, error) {
+	r, err := tx.Find(scope, id)
+	if err != nil {
+		return nil, nil, err
+	}
+	p, err := tx.Partition(record.Partition(r.Owner))
+	if err == nil && tx.writing {
+		r, err = tx.Find(scope, r.ID)
+	}
+	return p, r, err
+}
+
 // NoMemory is the error for an id that is unknown or out of scope.
 func NoMemory(id string) error { return memory.Errorf(memory.ErrNotFound, "memory %s not found", id) }
 

@@ -23,11 +23,7 @@ type Engine struct {
 // inspect runs fn on a snapshot that holds the memory.
 func (e *Engine) inspect(ctx context.Context, scope memory.Scope, id string, fn func(*store.Partition, *record.Record) error) error {
 	return e.Store.Read(ctx, scope.TenantName(), func(tx *store.Tx) error {
-		r, err := tx.Find(scope, id)
-		if err != nil {
-			return err
-		}
-		p, err := tx.Partition(record.Partition(r.Owner))
+		p, r, err := tx.FindWithPartition(scope, id)
 		if err != nil {
 			return err
 		}

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/loci/loci/internal/engine/admit"
-	"github.com/loci/loci/internal/record"
 	"github.com/loci/loci/internal/store"
 	"github.com/loci/loci/internal/wire"
 	"github.com/loci/loci/memory"
@@ -36,16 +35,8 @@ func (e *Engine) Rate(ctx context.Context, scope memory.Scope, id, rating, reaso
 		return stored, gate.Err
 	}
 	err = e.Store.Write(ctx, scope.TenantName(), func(tx *store.Tx) error {
-		r, err := tx.Find(scope, id)
+		p, r, err := tx.FindWithPartition(scope, id)
 		if err != nil {
-			return err
-		}
-		p, err := tx.Partition(record.Partition(r.Owner))
-		if err != nil {
-			return err
-		}
-		// It may have gone before the lock was won.
-		if r, err = tx.Find(scope, r.ID); err != nil {
 			return err
 		}
 		stored = wire.NewFeedback(r.ID, rating, reason)
